@@ -1,0 +1,1 @@
+"""The verbs that every door calls: read, model, report, save."""

@@ -1,0 +1,1 @@
+"""Arrays to a frozen result. Never sees a cell or a file."""

@@ -1,0 +1,1 @@
+"""Files: bytes to cells, and new sheets into a package. Knows nothing of kNN."""

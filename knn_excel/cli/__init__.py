@@ -1,0 +1,19 @@
+"""The command line: it parses, calls the API and shows the answer."""
+
+import gc
+import sys
+
+INTERRUPTED = 130  # what shells report for Ctrl-C
+
+
+def main() -> None:
+    # Imports and cells make many objects and few cycles, so collecting often is wasted time.
+    gc.set_threshold(500_000)
+    try:
+        from knn_excel.cli.program import run
+
+        run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # spares Python a last walk over every object as it exits

@@ -1,0 +1,63 @@
+"""knn-excel demo and template: workbooks to start from."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knn_excel import templates
+from knn_excel.cli import console
+from knn_excel.cli.parsing import as_path
+from knn_excel.cli.verbs import run_verb
+
+Output = Annotated[
+    str | None,
+    typer.Option(
+        *("-o", "--output"),
+        metavar="PATH",
+        help="The file or folder to write to. Default: the current folder.",
+    ),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+Name = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[NAME]", help=f"One of {', '.join(templates.TEMPLATES)}. Leave it out for a list."
+    ),
+]
+
+
+def demo(output: Output = None, overwrite: Overwrite = False) -> None:
+    """Write a made-up bag shop's customers, and predict who will buy.
+
+    Examples:
+      knn-excel demo
+    """
+    path = _destination(output, templates.DEMO_NAME, overwrite)
+    templates.write_demo(path, overwrite=overwrite)
+    console.say(f'Wrote a made-up example. Running: knn-excel predict "{path}"\n')
+    run_verb("predict", [str(path)], {})
+
+
+def template(name: Name = None, output: Output = None, overwrite: Overwrite = False) -> None:
+    """Write a ready-made workbook to paste your own rows into.
+
+    Examples:
+      knn-excel template
+      knn-excel template classify
+      knn-excel template regress -o prices.xlsx
+    """
+    if name is None:
+        console.say("\n".join(f"{key:<10} {about}" for key, about in templates.TEMPLATES.items()))
+        return
+    path = _destination(output, f"{Path(name).stem.casefold()}.xlsx", overwrite)
+    console.say(f"Wrote {templates.write_template(name, path, overwrite=overwrite)}")
+
+
+def _destination(typed: str | None, default_name: str, overwrite: bool) -> Path:
+    from knn_excel.api.saving import free_path
+
+    path = as_path(typed) or Path()
+    if not path.is_dir():
+        return path if path.suffix else path.with_suffix(".xlsx")
+    return path / default_name if overwrite else free_path(path / default_name)

@@ -1,5 +1,6 @@
 """New sheets, built in memory with XlsxWriter, to be grafted into a workbook."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
@@ -15,6 +16,7 @@ __all__ = ["Cells", "Draft", "Format", "Sheet"]
 
 LONGEST_SHEET_NAME = 31
 
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _OPTIONS = {
     "in_memory": True,
     "strings_to_formulas": False,
@@ -46,6 +48,7 @@ class Draft(Workbook):
         super().__init__(None, {**_OPTIONS, "date_1904": date_1904})
         self.source_sheet, self.new_sheet = source_sheet, new_sheet
         self.roles: dict[str, str] = {}  # by name, the sheets that are to be marked as ours
+        self.notes: list[str] = []  # what the user should know about the saving itself
         self._names = dict(earlier or {})
         # "results" would clash with "Results": Excel ignores case in sheet names.
         self._taken = {name.casefold() for name in (*taken, *self._names.values())}
@@ -84,8 +87,18 @@ class Draft(Workbook):
             self._shared_formats[key].properties = properties
         return self._shared_formats[key]
 
+    @property
+    def first_sheet(self) -> Sheet:
+        """The sheet that the output opens on: the activated one, or else the first of ours."""
+        sheets = self.worksheets()
+        activated = [sheet for sheet in sheets if sheet.selected]
+        return (activated or [sheet for sheet in sheets if sheet.name in self.roles] or sheets)[0]
+
     def parts(self) -> dict[str, bytes]:
         """Finish the draft and return its parts. Each sheet's rows come from Sheet.rows_xml."""
+        first = self.first_sheet
+        for sheet in self.worksheets():
+            sheet.selected = sheet.active = sheet is first
         self._prepare_defined_names()
         self._prepare_vml()
         self._prepare_drawings()
@@ -98,6 +111,11 @@ class Draft(Workbook):
         packager._set_in_memory(True)
         self.fileclosed = True
         return {
-            name: stream.getvalue() if binary else stream.getvalue().encode(errors="replace")
+            name: stream.getvalue() if binary else _as_xml(stream.getvalue())
             for stream, name, binary in packager._create_package()
         }
+
+
+def _as_xml(text: str) -> bytes:
+    """XlsxWriter lets control characters through in charts, headers and validations."""
+    return _NOT_XML.sub(" ", text).encode()

@@ -141,9 +141,9 @@ class Graft:
 
     def _add_names(self) -> None:
         sheets = [sheet.name for sheet in self.draft.worksheets()]
-        for name in self.host.names:
-            if name.sheet in sheets and name.name.startswith("_xlnm."):  # filter, print area
-                self.workbook.undefine(name.name, name.sheet)
+        for old in self.host.names:
+            if old.sheet in sheets and old.name.startswith("_xlnm."):  # filter, print area
+                self.workbook.undefine(old.name, old.sheet)
         for label, position, formula, hidden in self.draft.defined_names:
             self.workbook.define(
                 label, sheets[position] if position >= 0 else None, formula, hidden

@@ -62,12 +62,14 @@ def values(path):
         return {
             name: {
                 address(row, column): value
-                for row, cells in enumerate(sheet.to_python(skip_empty_area=False))
+                for row, cells in enumerate(
+                    sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                )
                 for column, value in enumerate(cells)
                 if value != ""
             }
             for name in book.sheet_names
-            for sheet in [book.get_sheet_by_name(name, preserve_errors=True)]
+            for sheet in [book.get_sheet_by_name(name)]
         }
 
 

@@ -1,0 +1,1 @@
+"""The Excel add-in. Nothing here imports xlwings, which ends hidden Excel processes as it exits."""

@@ -35,6 +35,7 @@ class Draft(Workbook):
     """
 
     worksheet_class = Sheet
+    selects_a_sheet = True  # off for a future host, whose sheets then need no change
 
     def __init__(
         self,
@@ -98,7 +99,7 @@ class Draft(Workbook):
         """Finish the draft and return its parts. Each sheet's rows come from Sheet.rows_xml."""
         first = self.first_sheet
         for sheet in self.worksheets():
-            sheet.selected = sheet.active = sheet is first
+            sheet.selected = sheet.active = sheet is first and self.selects_a_sheet
         self._prepare_defined_names()
         self._prepare_vml()
         self._prepare_drawings()

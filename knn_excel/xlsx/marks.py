@@ -15,7 +15,8 @@ COLUMN_MARK = "_knn_excel_column_"
 
 # No sheet's name can hold a slash.
 _SHEET = re.compile(r'"(\d{1,6})/([^/]*)/([^/]*)/([^/]*)(?:/.*)?"')
-_COLUMN = re.compile(r".*!\$([A-Z]{1,3})\$(\d{1,7})(?::\$\1\$(\d{1,7}))?")
+_COLUMN_NAME = re.compile(COLUMN_MARK + r"\d+_([A-Za-z]+)(_bare)?")
+_COLUMN = re.compile(r".*!\$([A-Z]{1,3})\$([1-9]\d{0,6})(?::\$\1\$([1-9]\d{0,6}))?")
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,24 @@ class SheetMark:
 class ColumnMark:
     name: str  # of the defined name
     sheet: str
+    role: str  # "Prediction"
+    has_header: bool
     letter: str
-    first_row: int  # as in the margin; the header's, if the table has one
+    first_row: int  # as in the margin; the header's, if there is one
     last_row: int
+
+    def still_holds(self, first_cell: object) -> bool:
+        """A column is the user's once they have typed over its header, or cleared it."""
+        return not self.has_header or str(first_cell).startswith(column_header(self.role))
+
+
+def column_header(role: str) -> str:
+    return f"KNN {role}"
+
+
+def column_mark(number: int, role: str, has_header: bool) -> str:
+    """Return the defined name for a column."""
+    return f"{COLUMN_MARK}{number}_{role}{'' if has_header else '_bare'}"
 
 
 def sheet_mark(verb: str, role: str, name: str) -> str:
@@ -52,9 +68,11 @@ def marked_sheets(package: Package) -> dict[str, SheetMark]:
 def marked_columns(package: Package) -> list[ColumnMark]:
     """Return the columns that knn_excel wrote on the user's own sheets."""
     return [
-        ColumnMark(name.name, name.sheet, found[1], int(found[2]), int(found[3] or found[2]))
+        ColumnMark(
+            name.name, name.sheet, label[1], not label[2], at[1], int(at[2]), int(at[3] or at[2])
+        )
         for name in package.names
-        if name.name.startswith(COLUMN_MARK)
-        and name.sheet
-        and (found := _COLUMN.fullmatch(name.formula))
+        if name.sheet
+        and (label := _COLUMN_NAME.fullmatch(name.name))
+        and (at := _COLUMN.fullmatch(name.formula))
     ]

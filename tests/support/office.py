@@ -61,7 +61,7 @@ def values(path):
     with CalamineWorkbook.from_path(path) as book:
         return {
             name: {
-                address(row, column): value
+                address(row, column): getattr(value, "value", value)
                 for row, cells in enumerate(
                     sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 )

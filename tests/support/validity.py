@@ -30,7 +30,7 @@ def _validated(path):
     done = subprocess.run([needs("ooxml-validator"), path], capture_output=True, timeout=600)
     assert done.returncode in (0, 1), done.stderr
     return Counter(
-        f"{error.get('part')}: {error['description']}"
+        f"{error.get('path')}: {error['description']}"
         for error in json.loads(done.stdout)["errors"]
     )
 

@@ -125,6 +125,12 @@ class Answers:
         return np.repeat(np.arange(len(self)), np.diff(self.outcome.predictions.neighbors.starts))
 
     @cached_property
+    def voters(self) -> Ints:
+        """Rows tied for the last place all vote, so there may be more than k."""
+        listing = self.outcome.predictions.neighbors
+        return np.diff(listing.starts) + listing.unlisted
+
+    @cached_property
     def flagged(self) -> dict[str, Bools]:
         """For each flag, the rows that carry it."""
         made = self.outcome.predictions

@@ -13,9 +13,11 @@ from knn_excel.report.fit import DIGIT_PIXELS, cells_width, line_count, sample, 
 from knn_excel.report.wording import one_line
 from knn_excel.xlsx.draft import Cells, Draft, Format
 from knn_excel.xlsx.draft_sheet import MOST_LINKS
-from knn_excel.xlsx.refs import MOST_COLUMNS, Area, on_sheet
+from knn_excel.xlsx.refs import MOST_COLUMNS, MOST_ROWS, Area, on_sheet
 
 ROW_PIXELS = 20
+LISTING_TOP = 4  # the first row of a table that follows a title, counted from 0
+LISTING_ROWS = MOST_ROWS - LISTING_TOP
 _PADDING = 3  # of a column: an indent on one side and a gap on the other
 _FILTER_BUTTON = 2
 _BOLD = 1.08  # how much wider bold text is
@@ -99,6 +101,14 @@ class Page:
         """Add a paragraph in one merged row, as tall as it needs."""
         self._texts.append(_Text(text, style, self.row, column, span))
         self.row += 1
+
+    def lines(self, text: str, style: str, column: int, span: int) -> None:
+        """Add a paragraph over several rows, leaving their height to the table beside it."""
+        bottom = self.row + line_count(text, self._width(column, span))
+        box = (self.row, column, bottom - 1, column + span - 1)
+        self.sheet.merge_range(*box, "", self.style(style, valign="top"))
+        self.sheet.write_string(self.row, column, text, self.style(style, valign="top"))
+        self.row = bottom
 
     def gap(self, pixels: int = 8) -> None:
         self._heights[self.row] = pixels

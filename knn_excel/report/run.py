@@ -8,6 +8,7 @@ from knn_excel.model.outcome import Outcome
 from knn_excel.report.answers import Answers
 from knn_excel.settings import Settings
 from knn_excel.table.typed import Column, Table
+from knn_excel.xlsx.refs import on_sheet
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,19 @@ class Run:
     def in_force(self) -> dict[str, Any]:
         """The model's settings, whether given or chosen."""
         return self.outcome.settings
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """What the run used for each setting that has a value, whether given or guessed."""
+        table = self.table
+        guessed = {
+            "target": self.target.name,
+            "task": table.task,
+            "data": on_sheet(table.known.sheet, table.known.range) or None,
+            "new": on_sheet(table.new.sheet, table.new.range) if table.new.range else None,
+        }
+        return self.settings.given() | guessed | self.in_force
+
+    @cached_property
+    def number_formats(self) -> dict[str, str]:
+        return {column.name: column.number_format for column in self.table.columns}

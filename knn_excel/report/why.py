@@ -45,12 +45,6 @@ def _nearest_names(answers: Answers, eligible: Bools) -> list[str]:
     return [listed(names[start:stop]) for start, stop in pairwise(edges.tolist())]
 
 
-def _voters(run: Run) -> list[int]:
-    """Rows tied for the last place all vote, so there may be more than k."""
-    listing = run.outcome.predictions.neighbors
-    return (np.diff(listing.starts) + listing.unlisted).tolist()
-
-
 def _subjects(run: Run) -> Floats:
     """Return the label to explain: on a call list the one that ranks the row."""
     values, positive = run.outcome.predictions.values, run.table.positive
@@ -68,7 +62,12 @@ def _votes(run: Run) -> list[str]:
     return [
         _vote(labels[subject], share, count, voters, named) if subject >= 0 else ""
         for subject, share, count, voters, named in zip(
-            subjects.tolist(), shares.tolist(), agreeing.tolist(), _voters(run), names, strict=True
+            subjects.tolist(),
+            shares.tolist(),
+            agreeing.tolist(),
+            answers.voters.tolist(),
+            names,
+            strict=True,
         )
     ]
 
@@ -103,5 +102,5 @@ def _averages(run: Run) -> list[str]:
         f"{'led by ' if voters > _NAMED else ''}{named}"
         if voters
         else ""
-        for voters, named in zip(_voters(run), names, strict=True)
+        for voters, named in zip(answers.voters.tolist(), names, strict=True)
     ]

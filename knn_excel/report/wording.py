@@ -94,6 +94,11 @@ class Amounts:
             return own
         return "#,##0" + ("." + "0" * self.decimals if self.decimals else "")
 
+    @property
+    def whole_format(self) -> str:
+        """For the column's own values, where they are whole numbers."""
+        return "" if self.column.kind == "date" else "#,##0"
+
     def text(self, value: float) -> str:
         if self.column.kind == "date":
             return shown(as_date(round(value, self.decimals and 6)))

@@ -1,0 +1,46 @@
+"""The sheets of a run, in the order of their tabs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from knn_excel.report import k_sheet, neighbors_sheet, predictions_sheet, settings_sheet
+from knn_excel.report.run import Run
+from knn_excel.report.summary_sheet import write_summary
+from knn_excel.xlsx.draft import Draft
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    role: str
+    write: Callable[[Draft, Run], None]
+    holds: str  # for the Summary's list of sheets
+    wanted: Callable[[Run], bool] = lambda run: not run.settings.report_only
+
+
+_AFTER_SUMMARY = (
+    _Sheet(
+        predictions_sheet.NAME,
+        predictions_sheet.write_predictions,
+        "Every prediction, with how sure it is and why.",
+        lambda run: True,
+    ),
+    _Sheet(
+        neighbors_sheet.NAME,
+        neighbors_sheet.write_neighbors,
+        "The labeled rows behind each prediction.",
+        lambda run: True,
+    ),
+    _Sheet(k_sheet.NAME, k_sheet.write_k_accuracy, "The score at each number of neighbors."),
+    _Sheet(
+        settings_sheet.NAME,
+        settings_sheet.write_run_settings,
+        "The settings as cells. Change one and run this file again.",
+    ),
+)
+
+
+def write_sheets(draft: Draft, run: Run) -> None:
+    sheets = [sheet for sheet in _AFTER_SUMMARY if sheet.wanted(run)]
+    write_summary(draft, run, {sheet.role: sheet.holds for sheet in sheets})
+    for sheet in sheets:
+        sheet.write(draft, run)

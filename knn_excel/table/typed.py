@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
 from pathlib import Path
+from typing import Protocol
 
 from knn_excel.arrays import Floats, Ints
+from knn_excel.xlsx.strip import Cell, Strip
 
-Cell = str | float | int | bool | date | datetime | time | timedelta | None
+__all__ = ["Cell", "Column", "Reader", "Rows", "Table"]
+
+
+class Reader(Protocol):
+    """The rule that was settled for a column, kept so that new rows meet the same one."""
+
+    def read(self, strip: Strip) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Column:
     # Those of the labeled rows in text order (numbers by size), then those only new rows have.
     categories: tuple[Cell, ...] = ()
     number_format: str = ""
+    reader: Reader | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,7 @@ class Table:
     weights: Mapping[str, float] = field(default_factory=dict)  # the user's, by column name
     positive: int | None = None  # the positive label's position in target.categories
     notes: tuple[str, ...] = ()
+    basis: "Table | None" = field(default=None, repr=False)  # the same table before any new rows
 
     @property
     def used(self) -> tuple[Column, ...]:

@@ -1,0 +1,134 @@
+"""Dates, as cells hold them and as people type them. A date's value is Excel's serial number."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+
+from knn_excel.arrays import Floats
+from knn_excel.table.numerals import Ambiguous, clock
+from knn_excel.table.words import folded
+from knn_excel.xlsx.strip import Cell, Strip
+
+_DAY_ZERO = datetime(1899, 12, 30)
+# A plain number among dates has lost its format if it falls in the years 1927 to 2118.
+_SERIALS = (10_000, 80_000)
+_MONTHS = {
+    name: number
+    for number, names in enumerate(
+        (
+            "january jan januar janvier janv enero ene",
+            "february feb februar février févr febrero",
+            "march mar märz mär mrz mars marzo",
+            "april apr avril avr abril abr",
+            "may mai mayo",
+            "june jun juni juin junio",
+            "july jul juli juillet juil julio",
+            "august aug août agosto ago",
+            "september sep sept septembre septiembre",
+            "october oct oktober okt octobre octubre",
+            "november nov novembre noviembre",
+            "december dec dezember dez décembre déc diciembre dic",
+        ),
+        1,
+    )
+    for name in names.split()
+}
+MAY_BE_DATE = re.compile(r"\s*+(?:\d{1,4}+[^\d]{1,12}\d|[^\W\d]{3,9}+\W.*\d\d)")
+_TIME = (
+    r"(?:,? |t)(오[전후] )?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(z|utc|[-+]\d\d:?\d\d)?$"
+)
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\(\w{1,3}\)$"
+_YEAR_FIRST = (
+    r"(\d{4}) ?[-/.년年] ?(\d\d?)(?: ?[-/.월月] ?(\d\d?) ?[.일日]?| ?[월月]|(?<=[-/]\d\d))"
+)
+_YEAR_LAST = r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)"
+_DAY_NAME = r"(\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?:of |de )?([^\W\d]+)\.?[-, /]*(?:de )?(\d{4}|\d\d)"
+_NAME_DAY = r"([^\W\d]+)\.?[- /](?:(\d\d?)(?:st|nd|rd|th)?[-, /]+(\d\d)?(\d\d)|(\d{4}))"
+
+
+def serial(day: date) -> float:
+    if not isinstance(day, datetime):
+        return float((day - _DAY_ZERO.date()).days)
+    if day.tzinfo:
+        day = day.astimezone(UTC).replace(tzinfo=None)
+    return (day - _DAY_ZERO) / timedelta(1)
+
+
+def readings(cell: Cell) -> tuple[float, float] | None:
+    """Return a date's value with the day first and with the month first; NaN where neither fits."""
+    if isinstance(cell, date):
+        return (value := serial(cell)), value
+    if not isinstance(cell, str) or len(cell) > 50 or not MAY_BE_DATE.match(cell):
+        return None
+    text, hours = re.sub(_WEEKDAY, "", folded(cell)), 0.0
+    if found := re.search(_TIME, text):
+        half = {"오전 ": "am", "오후 ": "pm"}.get(found[1], "")
+        text, hours = text[: found.start()], (clock(found[2] + half) or 0) - _offset(found[3])
+    day_first, month_first = _days(text)
+    if math.isnan(day_first) and math.isnan(month_first):
+        return None
+    return day_first + hours, month_first + hours
+
+
+def _days(text: str) -> tuple[float, float]:
+    value = math.nan
+    if found := re.fullmatch(_YEAR_LAST, text):
+        first, _, second, year = found.groups()
+        return _day(year, second, first), _day(year, first, second)
+    if found := re.fullmatch(_YEAR_FIRST, text):
+        value = _day(found[1], found[2], found[3] or 1)
+    elif found := re.fullmatch(_DAY_NAME, text):
+        value = _day(found[3], _MONTHS.get(found[2], 0), found[1])
+    elif found := re.fullmatch(_NAME_DAY, text):
+        year = found[5] or (found[3] or "") + found[4]
+        value = _day(year, _MONTHS.get(found[1], 0), found[2] or 1)
+    return value, value
+
+
+def _day(year: str, month: str | int, day: str | int) -> float:
+    # As in Excel, 29 is 2029 and 30 is 1930.
+    century = 0 if len(year) > 2 else 2000 if int(year) < 30 else 1900
+    try:
+        found = date(century + int(year), int(month), int(day))
+    except ValueError:
+        return math.nan
+    return serial(found) if 1600 < found.year < 2300 or found.year == 9999 else math.nan
+
+
+def _offset(zone: str | None) -> float:
+    if not zone or zone[0] not in "+-":
+        return 0
+    return int(zone[0] + "1") * (int(zone[1:3]) + int(zone[-2:]) / 60) / 24
+
+
+def shown_order(strip: Strip) -> set[str]:
+    """Return the orders, dmy and mdy, that a column's dates show beyond doubt."""
+    found = filter(None, map(readings, (cell for cell in strip.others if type(cell) is str)))
+    return {"mdy" if math.isnan(a) else "dmy" for a, b in found if math.isnan(a + b)}
+
+
+@dataclass(frozen=True)
+class DateReader:
+    order: str = ""  # dmy or mdy; "" when nothing settles it
+
+    def read(self, strip: Strip) -> Floats:
+        plausible = (strip.numbers >= _SERIALS[0]) & (strip.numbers < _SERIALS[1])
+        values = strip.spread([self._one(cell) for cell in strip.others], np.nan)
+        return np.where(plausible, strip.numbers, values)
+
+    def _one(self, cell: Cell) -> float:
+        day_first, month_first = readings(cell) or (math.nan, math.nan)
+        if day_first == month_first or math.isnan(day_first + month_first):
+            return month_first if math.isnan(day_first) else day_first
+        # Nobody writes the month first with dots.
+        order = self.order or ("dmy" if re.match(r"\s*\d+\.", str(cell)) else "")
+        if not order:
+            raise Ambiguous(
+                cell,
+                "may have the day first or the month first. Say which with --date-order dmy or "
+                "--date-order mdy.",
+            )
+        return day_first if order == "dmy" else month_first

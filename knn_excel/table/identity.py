@@ -1,0 +1,125 @@
+"""Columns that name a row, or remark on it, and do not describe it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knn_excel.arrays import Floats
+from knn_excel.table import words
+from knn_excel.table.block import Block
+from knn_excel.table.categories import Spellings
+from knn_excel.xlsx.strip import Strip
+
+COUNTER = "a row counter"
+DIFFERS = "different in every row, so probably an ID"
+BY_HEADER = "an ID, by its header and its values"
+REPEATED = "nearly every row has its own value, so probably a name or an ID"
+FREE_TEXT = "free text"
+
+_MANY = 20
+# So many repeats would be expected by chance that their absence shows a numbering.
+_UNLIKELY_REPEATS = 10
+_YEARS = (1800, 2200)
+
+
+@dataclass(frozen=True)
+class Identity:
+    kind: str  # id, text, or category for numbers that are codes
+    reason: str = ""
+    subject: bool = False  # rows with equal values are about the same person or thing
+
+
+class Identities:
+    """Judges the columns of the labeled rows."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+
+    def of_numbers(self, name: str, values: Floats) -> Identity | None:
+        header = "" if name in self.block.unnamed else name
+        if np.any(values[:50] % 1 > 0) or np.any(values % 1 > 0):
+            return None
+        filled = values[~np.isnan(values)]
+        different = np.unique(filled)
+        if words.POSTCODE(header):
+            return Identity("category") if different[-1] >= 100 else None
+        if found := _by_header(header, len(different), len(filled), is_text=False):
+            return found
+        if words.PHONE(header) and different[0] > 1e6:
+            return Identity("id", BY_HEADER, subject=True)
+        if _is_numbering(different) and not words.TIME(header):
+            if len(different) == len(filled) and 2 * len(filled) > len(values):
+                return Identity("id", COUNTER)
+            if self._repeats_only_with_its_row(len(different)):
+                return Identity("id", COUNTER, subject=True)
+        is_code = (
+            words.ID(header) or words.CODE(header) or self.block.number_format(name) == "00000"
+        )
+        return Identity("category") if is_code else None
+
+    def of_words(self, name: str, spellings: Spellings) -> Identity | None:
+        header = "" if name in self.block.unnamed else name
+        keys = set(spellings.keys) - {""}
+        different, filled = len(keys), int(np.count_nonzero(spellings.rows >= 0))
+        wordy = " ".join(keys).count(" ") + 1 >= (3 if words.REMARK(header) else 6) * different
+        if wordy and (words.REMARK(header) or 2 * different > filled):
+            return Identity("text", FREE_TEXT)
+        if different == filled and 2 * filled < len(spellings.rows):
+            return Identity("text", "mostly blank, and different wherever it is filled")
+        if different == filled:
+            return Identity("text", FREE_TEXT) if words.REMARK(header) else Identity("id", DIFFERS)
+        if found := _by_header(header, different, filled, is_text=True):
+            return found
+        share = 0.6 if words.NAME(header) else 0.9
+        if (different >= share * filled and filled >= _MANY) or self._repeats_only_with_its_row(
+            different
+        ):
+            return Identity("id", REPEATED, subject=True)
+        return None
+
+    def _repeats_only_with_its_row(self, different: int) -> bool:
+        """An ID stays one when the table is pasted twice."""
+        possible = different >= max(6, len(self.block) / 10) and len(self.block.strips) > 2
+        return possible and different == self._different_rows
+
+    @cached_property
+    def _different_rows(self) -> int:
+        digest = np.zeros(len(self.block), np.uint64)
+        for strip in self.block.strips.values():
+            digest = (digest ^ (digest >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + _bits(
+                strip
+            )
+        return len(np.unique(digest))
+
+
+def _bits(strip: Strip) -> np.ndarray:
+    numbers = np.nan_to_num(strip.numbers, nan=np.pi).view(np.uint64)
+    return numbers + strip.spread(np.arange(1, len(strip.others) + 1), 0, np.uint64)
+
+
+def _by_header(header: str, different: int, filled: int, is_text: bool) -> Identity | None:
+    """Few values under such a header are a category ("Store ID") or a count ("Floor No.")."""
+    is_key, is_counter = words.ID(header) or words.ID_FIRST(header), words.COUNTER(header)
+    if not (is_key or is_counter or words.SERIAL(header)):
+        return None
+    names_a_subject = words.SUBJECT(header) or words.spaced(header) == "id"
+    if different == filled or (names_a_subject and different > 2):
+        found = True
+    elif is_key or is_counter:
+        found = different > filled / 3 > 1 or (different > _MANY and different > filled / _MANY)
+    else:
+        found = different > max(_MANY, filled / 4) or (is_text and different > filled / 2)
+    subject = names_a_subject or not (is_counter or words.BATCH(header))
+    return Identity("id", BY_HEADER, subject) if found else None
+
+
+def _is_numbering(different: Floats) -> bool:
+    count, span = len(different), different[-1] - different[0] + 1
+    if _YEARS[0] <= different[0] and different[-1] <= _YEARS[1]:
+        return False
+    if count == span and count >= (4 if different[0] in (0, 1) else 8):
+        return True
+    # A counter with gaps: rows were deleted, or are waiting to be predicted.
+    nearly_whole = different[0] in (0, 1, 2) and count >= 10 and count >= 0.8 * span
+    return nearly_whole or count * (count - 1) / (2 * span) > _UNLIKELY_REPEATS

@@ -1,0 +1,204 @@
+"""What a column holds: numbers, dates or words, judged from every cell."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from knn_excel.arrays import Bools, Floats
+from knn_excel.errors import KnnError, counted
+from knn_excel.settings import Settings
+from knn_excel.table.block import Block, quote
+from knn_excel.table.dates import MAY_BE_DATE, DateReader, readings, shown_order
+from knn_excel.table.numerals import (
+    MAY_BE_NUMBER,
+    Ambiguous,
+    NumberReader,
+    number_reader,
+    numeral,
+    shown_mark,
+    with_plain_numbers,
+)
+from knn_excel.table.typed import Reader
+from knn_excel.table.words import MISSING, is_missing
+from knn_excel.xlsx.strip import ERRORS, UNCALCULATED, Cell, Strip
+
+_PADDED = re.compile(r"\s*0\d+\s*")
+_FEW_VALUES = 10
+
+
+@dataclass(frozen=True)
+class Content:
+    kind: str  # number, date, words or empty
+    reader: NumberReader | DateReader | None = None
+    note: str = ""  # finishes 'In column "Size", ...'
+
+
+class Contents:
+    """Judges the columns of one block. A column in doubt may lean on what the others show."""
+
+    def __init__(self, block: Block, settings: Settings) -> None:
+        self.block, self.settings = block, settings
+        self._judged: dict[str, Content] = {}
+
+    def __getitem__(self, name: str) -> Content:
+        if name not in self._judged:
+            self._judged[name] = self._judge(self.block.strips[name])
+        return self._judged[name]
+
+    def numbers(self, name: str) -> Floats | None:
+        """Return a column's values if it holds numbers that are beyond doubt."""
+        content = self[name]
+        if content.kind != "number" or not content.reader:
+            return None
+        try:
+            return read_values(content.reader, self.block.strips[name])
+        except Ambiguous:
+            return None
+
+    def _judge(self, strip: Strip) -> Content:
+        if _mostly_words(strip):
+            return Content("words")
+        strip = with_plain_numbers(strip)
+        counts, plain = strip.counts(), int(np.count_nonzero(~np.isnan(strip.numbers)))
+        present = ~_passing(is_missing, strip)
+        if not plain and not present.any():
+            is_category = len(strip.others) > 1 and not set(strip.others) & {*ERRORS, UNCALCULATED}
+            return Content("words" if is_category else "empty")
+        is_date = _passing(readings, strip)
+        if 2 * counts[is_date].sum() > counts[present].sum() and counts[is_date].sum() >= plain / 4:
+            return Content("date", DateReader(self._order(strip)))
+        if 10 * counts[_passing(_is_padded, strip)].sum() >= min(len(strip), 100) > 0:
+            return Content("words")
+        return self._judge_numbers(strip, counts, present, plain)
+
+    def _judge_numbers(
+        self, strip: Strip, counts: np.ndarray, present: Bools, plain: int
+    ) -> Content:
+        found = [numeral(cell) for cell in strip.others]
+        given = {"point": ".", "comma": ","}.get(self.settings.decimal or "", "")
+        if not any(found):
+            reader = NumberReader(given or self._sheet_mark or ".", typical=_typical(strip))
+        else:
+            in_doubt = not given and any(item and item.mark == "?" for item in found)
+            reader = number_reader(strip, given, self._mark if in_doubt else self._sheet_mark)
+        fits = np.array(
+            [item is not None and item.unit in ("", reader.unit) for item in found], bool
+        )
+        words, numbers = counts[present & ~fits], plain + int(counts[fits].sum())
+        different = int(fits.sum()) + (len(np.unique(strip.numbers)) if len(words) else 0)
+        if not len(words) or _are_strays(words, numbers, different):
+            return Content("number", reader, reader.note)
+        units = {item.unit for item in found if item and item.unit}
+        if len(units) > 1 and all(compress(found, present)):
+            return Content("words", note="the units differ, so its cells were not read as numbers.")
+        return Content("words")
+
+    def _order(self, strip: Strip) -> str:
+        if self.settings.date_order:
+            return self.settings.date_order
+        orders = shown_order(strip) or self._orders
+        return next(iter(orders)) if len(orders) == 1 else ""
+
+    @cached_property
+    def _orders(self) -> set[str]:
+        return set().union(*map(shown_order, self._whole_columns()))
+
+    @property
+    def _sheet_mark(self) -> str:
+        return self.block.sheet.decimal if self.block.sheet else ""
+
+    @cached_property
+    def _mark(self) -> str:
+        marks = set().union(*map(shown_mark, self._whole_columns()))
+        return marks.pop() if len(marks) == 1 else self._sheet_mark
+
+    def _whole_columns(self) -> list[Strip]:
+        """The new rows' cells are written the same way, so they count as evidence too."""
+        sheet, block = self.block.sheet, self.block
+        strips = (
+            [sheet.columns[at] for at in block.columns.values()] if sheet else block.strips.values()
+        )
+        return [strip for strip in strips if not _mostly_words(strip)]
+
+
+def _mostly_words(strip: Strip) -> bool:
+    """A quick way out for the common case, which `_judge` would also find."""
+    texts = strip.others
+    if len(texts) < 50 or set(map(type, texts)) != {str}:
+        return False
+    pattern = re.compile(f"{MAY_BE_NUMBER.pattern}|{MAY_BE_DATE.pattern}|(?i:{MISSING.pattern}$)")
+    words = strip.counts()[~_passing(pattern.match, strip)].sum()
+    return 2 * words > strip.filled().sum()
+
+
+def _are_strays(words: np.ndarray, numbers: int, different_numbers: int) -> bool:
+    """Tell words among numbers, which are slips, from codes such as 1, 2, 3 and "more"."""
+    count = int(words.sum())
+    if count >= numbers:
+        return False
+    if different_numbers <= _FEW_VALUES:
+        recurring = words.max() >= max(3, 0.02 * numbers)
+        return not recurring and count <= max(2, 0.15 * numbers)
+    return count <= max(3, 0.2 * numbers) or len(words) <= _FEW_VALUES
+
+
+def _passing(test: Callable[..., object], strip: Strip) -> Bools:
+    return np.fromiter(map(bool, map(test, strip.others)), bool, len(strip.others))
+
+
+def _is_padded(cell: Cell) -> bool:
+    return isinstance(cell, str) and _PADDED.fullmatch(cell) is not None
+
+
+def _typical(strip: Strip) -> float:
+    """Only its side of 1 matters, so there is no need to sort for a median."""
+    sizes = np.abs(strip.numbers)
+    return 100 if np.count_nonzero(sizes > 1) > np.count_nonzero(sizes <= 1) else 0
+
+
+def read_values(reader: Reader, strip: Strip) -> Floats:
+    return reader.read(with_plain_numbers(strip) if isinstance(reader, NumberReader) else strip)
+
+
+@contextmanager
+def placed(block: Block, name: str) -> Iterator[None]:
+    """Turn doubt about a cell into a message with its address."""
+    try:
+        yield
+    except Ambiguous as doubt:
+        cell = doubt.cell
+        place = block.place(name, int(block.strips[name].where(lambda c: c == cell).argmax()))
+        raise KnnError(f'In column "{name}", {place} holds {quote(cell)}, which {doubt}') from None
+
+
+def read_column(reader: Reader, block: Block, name: str, notes: list[str]) -> Floats:
+    """Return a column's values, and add notes on the cells that gave none."""
+    strip = block.strips[name]
+    refuse_uncalculated(block, name)
+    with placed(block, name):
+        values = read_values(reader, strip)
+    if strip.codes is not None and np.isnan(values).any():
+        strays = np.isnan(values) & strip.filled() & ~strip.where(is_missing)
+        if count := int(strays.sum()):
+            what = "a date" if isinstance(reader, DateReader) else "a number"
+            notes.append(
+                f'In column "{name}", {counted(count, "cell is", "cells are")} not {what}, and '
+                f"counted as blank: {block.places(name, strays, contents=True)}."
+            )
+    return values
+
+
+def refuse_uncalculated(block: Block, name: str) -> None:
+    strip = block.strips[name]
+    if block.sheet and UNCALCULATED in strip.others:
+        where = strip.where(lambda cell: cell == UNCALCULATED)
+        raise KnnError(
+            f'Column "{name}" has {counted(int(where.sum()), "formula that was", "formulas that were")} '
+            f"never calculated: {block.places(name, where)}. Open the workbook in Excel, save it "
+            "and try again."
+        )

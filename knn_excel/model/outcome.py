@@ -1,5 +1,6 @@
 """What the model gives back. Rows and columns are positions in the arrays that it was given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -98,7 +99,9 @@ class CallList:
 class Outcome:
     problem: "Problem"
     settings: dict[str, object]  # every model and scoring setting in force: k, tune, metric, ...
-    model: "Model"  # the one that predicted the new rows
+    model: "Model"
+    # The predicted rows that `model` made: all, unless each fold of held-out rows has its own.
+    modeled: Ints
     # With no new rows, the labeled rows that were predicted instead, each held out. Else None.
     labeled_rows: Ints | None
     predictions: Predictions
@@ -107,6 +110,8 @@ class Outcome:
     held_out: HeldOut
     splits: tuple["Split", ...]  # those behind the score
     curve: Curve
+    # Scores along curve.ks by metric, on a sample. It takes more searches, so it waits to be asked.
+    metric_grid: Callable[[], dict[str, Floats]]
     tuned: bool  # the recipe is not the textbook's
     textbook_score: Score | None  # under tune all: the textbook's on the same folds
     column_weights: Floats  # each column's share of the distance; they add up to 1

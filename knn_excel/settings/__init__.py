@@ -30,7 +30,8 @@ class Setting:
 
     def parse(self, value: Any, place: str = "") -> Any:
         """Return the clean value, or None for a blank or "auto". `place` names its cell."""
-        if value is None or (isinstance(value, str) and value.strip().casefold() in ("", AUTO)):
+        unset = ("",) if self.name == "positive" else ("", AUTO)  # a gearbox can be "auto"
+        if value is None or (isinstance(value, str) and value.strip().casefold() in unset):
             return None
         try:
             return self.read(value)

@@ -1,0 +1,1 @@
+"""The inner loops, compiled by Numba. Importing them is slow, so small jobs never do."""

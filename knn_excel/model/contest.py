@@ -1,0 +1,177 @@
+"""Choosing a recipe and k on held-out rows, and scoring that choice without flattering it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knn_excel.arrays import Floats, Ints
+from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.problem import Problem
+from knn_excel.model.recipe import Plan, Recipe
+from knn_excel.model.scores import Measure
+from knn_excel.model.splits import Split, plan_validation
+from knn_excel.model.tuning.candidates import candidates
+from knn_excel.model.tuning.heats import Heats
+from knn_excel.model.tuning.learned import Learned
+from knn_excel.model.verdicts import Verdicts
+from knn_excel.model.vote import Tally
+from knn_excel.progress import announce
+
+# Up to so many rows, each fold's choice is made afresh from the other rows alone. Above, it is
+# made from the other rows' held-out answers, in which the fold's labels have only a slight part.
+_AFRESH_FOR_K = 1000
+_AFRESH_FOR_ALL = 150
+
+
+@dataclass(frozen=True)
+class Choice:
+    recipe: Recipe
+    k: int
+
+
+def answers_at(model: Model, rows: Ints, groups: Ints, ks: Ints, stage: str = "") -> Floats:
+    """Return ks by rows: what a Measure scores, for labeled rows that may not use `groups`."""
+    problem, answers = model.problem, np.full((len(ks), len(rows)), np.nan)
+
+    def record(sitting: Sitting) -> None:
+        tally = Tally(sitting.found, ks)
+        if not problem.classes:
+            lines = model.averages(sitting, tally, model.recipe)
+        elif problem.positive is None:
+            lines, _ = model.winners(model.election(sitting, tally, model.recipe))
+        else:
+            lines = model.election(sitting, tally, model.recipe).share_of(problem.positive)
+        answers[:, sitting.found.queries] = lines
+
+    model.convene(problem.known[rows], groups, int(ks[-1]), record, stage)
+    return answers
+
+
+def _owners(splits: Sequence[Split]) -> Ints:
+    sizes = np.array([len(split.held) for split in splits], np.intp)
+    return np.repeat(np.arange(len(splits)), sizes)
+
+
+class Contest:
+    def __init__(self, problem: Problem, plan: Plan, rows: Ints) -> None:
+        self.problem, self.plan, self.rows = problem, plan, rows
+        self.measure = Measure.of(problem, plan.textbook.balance)
+        self.recipes = candidates(problem, plan, rows)
+        learns = plan.tune == "all"
+        self.validation = plan_validation(problem, rows, plan.given.validate, learns)
+        self.actual = problem.labels[self.validation.rows]
+        self._answers: dict[Recipe, Floats] = {}
+        self._learned: dict[Split, Learned] = {}
+        self._models: dict[Split, Model] = {}
+
+    @property
+    def chooses(self) -> bool:
+        return self.plan.k is None or len(self.recipes) > 1
+
+    @cached_property
+    def ks(self) -> Ints:
+        pools = [len(s.pool) - (len(s.pool) == len(self.rows)) for s in self.validation.splits]
+        ks = np.arange(1, max(1, min(self.plan.k_max, len(self.rows) - 1, *pools)) + 1)
+        return ks if self.plan.k is None else np.union1d(ks, [self.plan.k])
+
+    @cached_property
+    def fold_of(self) -> Ints:
+        """For each held row."""
+        return _owners(self.validation.folds)
+
+    def learned(self, split: Split) -> Learned:
+        if split not in self._learned:
+            self._learned[split] = Learned(self.problem, self.plan, split.learn)
+        return self._learned[split]
+
+    def model(self, split: Split, recipe: Recipe) -> Model:
+        """Only the last of each split is kept, since it holds a copy of the table."""
+        if split not in self._models or self._models[split].recipe != recipe:
+            problem, learned = self.problem, self.learned(split)
+            self._models[split] = Model(problem, recipe, split.pool, problem.units, learned)
+        return self._models[split]
+
+    def answers(self, recipe: Recipe) -> Floats:
+        """Return ks by held rows."""
+        if recipe not in self._answers:
+            units, stage = self.problem.units, "Trying each k"
+            pieces = [
+                answers_at(self.model(split, recipe), split.held, units[split.held], self.ks, stage)
+                for split in self.validation.splits
+            ]
+            self._answers[recipe] = np.hstack([np.empty((len(self.ks), 0)), *pieces])
+        return self._answers[recipe]
+
+    @cached_property
+    def _heats(self) -> Heats:
+        splits = [(split, self.learned(split)) for split in self.validation.splits]
+        ks = self.ks if self.plan.k is None else np.array([self.plan.k])
+        return Heats(self.measure, self.recipes, splits, ks)
+
+    def choose(self, among: Ints | None = None, recipe: Recipe | None = None) -> Choice:
+        """Choose on the held rows at the positions `among`, or on all of them."""
+        among = np.arange(len(self.actual)) if among is None else among
+        if recipe is None:
+            several = len(self.recipes) > 1 and len(among) > 1
+            recipe = self._heats.winner(among) if several else self.plan.textbook
+        if self.plan.k is not None:
+            return Choice(recipe, self.plan.k)
+        return Choice(recipe, self.best_k(self.scores(recipe, among)))
+
+    def scores(self, recipe: Recipe, among: Ints | slice = slice(None)) -> Floats:
+        return self.measure.scores(self.answers(recipe)[:, among], self.actual[among])
+
+    def best_k(self, scores: Floats) -> int:
+        merits = self.measure.merits(scores)
+        best = self.ks[np.isclose(merits, merits.max(), rtol=1e-12, atol=0)].tolist()
+        two_classes, root = self.problem.classes == 2, len(self.rows) ** 0.5
+        return int(min(best, key=lambda k: (two_classes and k % 2 == 0, abs(k - root))))
+
+    def _others(self, fold: int) -> Ints:
+        """The positions of the held rows that may inform this fold's choice."""
+        informs = np.zeros(len(self.problem), bool)
+        informs[self._informants(fold)] = True
+        return np.flatnonzero(informs[self.validation.rows])
+
+    def _informants(self, fold: int) -> Ints:
+        if self.validation.method == "share":
+            return self.rows[~np.isin(self.rows, self.validation.folds[fold].held)]
+        return self.validation.folds[fold].learn
+
+    @cached_property
+    def fold_choices(self) -> list[Choice]:
+        """What would have been chosen without each fold's rows."""
+        folds = range(len(self.validation.folds))
+        if not self.chooses:
+            return [self.choose() for _ in folds]
+        if len(self.rows) > (_AFRESH_FOR_ALL if len(self.recipes) > 1 else _AFRESH_FOR_K):
+            return [self.choose(self._others(fold)) for fold in folds]
+        choices = []
+        for fold in folds:
+            announce("Scoring", fold / len(folds))
+            choices.append(Contest(self.problem, self.plan, self._informants(fold)).choose())
+        return choices
+
+    def held_out(self) -> Verdicts:
+        """Predict every held row by its fold's own choice."""
+        verdicts = Verdicts(len(self.actual), self.problem.classes)
+        split_of = _owners(self.validation.splits)
+        for number, split in enumerate(self.validation.splits):
+            for choice in dict.fromkeys(self.fold_choices):
+                folds = [fold for fold, made in enumerate(self.fold_choices) if made == choice]
+                at = np.flatnonzero((split_of == number) & np.isin(self.fold_of, folds))
+                if len(at):
+                    rows = self.validation.rows[at]
+                    cases, units = self.problem.known[rows], self.problem.units[rows]
+                    model = self.model(split, choice.recipe)
+                    verdicts.add(at, model, choice.k, cases, units, "Scoring")
+        return verdicts
+
+    def textbook_answers(self) -> Floats:
+        """The held rows' answers under the textbook recipe, each fold with its own k."""
+        textbook, folds = self.plan.textbook, range(len(self.validation.folds))
+        ks = np.array([self.choose(self._others(fold), textbook).k for fold in folds], np.intp)
+        lines = np.searchsorted(self.ks, ks[self.fold_of])
+        return self.answers(textbook)[lines, np.arange(len(lines))]

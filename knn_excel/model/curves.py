@@ -1,0 +1,53 @@
+"""Scores at every k, for the k-Accuracy sheet."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from knn_excel.arrays import Floats
+from knn_excel.model.contest import Contest, answers_at
+from knn_excel.model.fitted import Model
+from knn_excel.model.outcome import Curve
+from knn_excel.model.recipe import Recipe, square_root_k
+
+GRID_METRICS = ("euclidean", "manhattan", "chebyshev")
+SIDE_SAMPLE = 1000  # rows, for the curves that only illustrate
+
+
+def curve(contest: Contest, model: Model) -> Curve:
+    problem, recipe, ks = contest.problem, model.recipe, contest.ks
+    held_out, folds = contest.scores(recipe), range(len(contest.validation.folds))
+    per_fold = [contest.scores(recipe, np.flatnonzero(contest.fold_of == fold)) for fold in folds]
+    sample = contest.rows[:SIDE_SAMPLE]
+    seen = answers_at(model, sample, problem.known.groups[sample], ks)
+    return Curve(
+        ks=ks,
+        held_out=held_out,
+        per_fold=np.reshape(per_fold, (-1, len(ks))),
+        training=contest.measure.scores(seen, problem.labels[sample]),
+        best_k=contest.best_k(held_out),
+        sqrt_k=square_root_k(len(problem)),
+    )
+
+
+def metric_grid(contest: Contest, recipe: Recipe) -> dict[str, Floats]:
+    """The recipe's held-out score under each metric, all on the same sample of rows."""
+    problem, validation = contest.problem, contest.validation
+    share = min(1, SIDE_SAMPLE / max(len(validation.rows), 1))
+    samples = [
+        np.arange(0, len(split.held), 1 / share).astype(np.intp) for split in validation.splits
+    ]
+    starts = np.cumsum([0, *(len(split.held) for split in validation.splits)])
+    among = np.concatenate([starts[:0], *map(np.add, samples, starts)])
+    grid = {recipe.metric: contest.scores(recipe, among)}
+    for metric in GRID_METRICS:
+        if metric not in grid and len(among):
+            pieces = []
+            for split, sample in zip(validation.splits, samples, strict=True):
+                model, rows = (
+                    contest.model(split, replace(recipe, metric=metric)),
+                    split.held[sample],
+                )
+                pieces.append(answers_at(model, rows, problem.units[rows], contest.ks))
+            grid[metric] = contest.measure.scores(np.hstack(pieces), contest.actual[among])
+    return grid

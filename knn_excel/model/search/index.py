@@ -1,0 +1,120 @@
+"""Exact search in batches of bounded size, so that memory never grows with rows times rows."""
+
+import sys
+from collections.abc import Callable
+
+import numpy as np
+
+from knn_excel.arrays import Floats, Ints
+from knn_excel.model.search.found import Found, Limits
+from knn_excel.model.search.ruler import TIE, Ruler
+from knn_excel.model.search.shortlists import Everything, Scan, Shortlist, Tree, in_steps
+from knn_excel.model.threads import in_threads
+
+Visit = Callable[[Found], None]
+
+_BATCH = 256  # queries
+_BATCH_ENTRIES = 250_000
+_WORTH_COMPILED_CODE = 30_000_000  # gaps; fewer take less time than loading Numba or SciPy
+_WORTH_A_SCAN = 50_000  # once it is loaded
+
+
+class Index:
+    def __init__(
+        self, points: Floats, ruler: Ruler, counts: Ints | None = None, groups: Ints | None = None
+    ) -> None:
+        """`counts` says how many rows each point stands for, and `groups` is for Limits."""
+        self.points, self.ruler = np.ascontiguousarray(points), ruler
+        self.counts = np.ones(len(points), np.intp) if counts is None else counts
+        self.groups = np.full(len(points), -1) if groups is None else groups
+        self._shortlists: dict[type, Shortlist] = {}
+
+    def search(
+        self, queries: Floats, k: int, visit: Visit, limits: Limits | None = None, stage: str = ""
+    ) -> None:
+        """Call `visit`, from several threads, with each query's neighbors exactly once."""
+        shortlist = self._shortlist(queries, limits)
+        # Queries with the same limits go together, so that the scan can skip what they all bar.
+        order = np.lexsort((limits.end, limits.first)) if limits else np.arange(len(queries))
+
+        def settle(batch: Ints, width: int) -> int:
+            """Widen until every query is settled. Return the width that most of them needed."""
+            size, usual = len(batch), width
+            while len(batch):
+                width = min(width, len(self.points))
+                step = max(1, _BATCH_ENTRIES // width)
+                unsettled = []
+                for start in range(0, len(batch), step):
+                    part = batch[start : start + step]
+                    found, floor = self._judge(shortlist, queries, part, width, limits)
+                    done = _is_settled(found, floor, k)
+                    if done.any():
+                        visit(found if done.all() else found[done])
+                    unsettled.append(part[~done])
+                batch = np.concatenate(unsettled)
+                width = width * 2 + 8 if width < 2 * k + 8 else width * 4
+                usual = width if len(batch) > size / 3 else usual
+            return usual
+
+        # A few queries go first, to learn how wide the ties of this table run.
+        first = 16 if len(order) > _BATCH else _BATCH
+        width = settle(order[:first], k + 2)
+        batches = [order[start : start + _BATCH] for start in range(first, len(order), _BATCH)]
+        in_threads(lambda batch: settle(batch, width), batches, stage)
+
+    def _shortlist(self, queries: Floats, limits: Limits | None) -> Shortlist:
+        rows, axes = self.points.shape
+        gaps = len(queries) * self.points.size
+        loaded = "knn_excel.model.compiled.scan" in sys.modules
+        ranged = limits is not None and bool((limits.end - limits.first < rows).any())
+        plain = not (ranged or self.ruler.coded.any() or np.isnan(queries).any())
+        kind: type = Scan
+        if gaps < (_WORTH_A_SCAN if loaded else _WORTH_COMPILED_CODE):
+            kind = Everything
+        elif plain and rows > 2000 * 3**axes and len(queries) > 1000 and self.ruler.power <= 2:
+            kind = Tree
+        if kind not in self._shortlists:
+            self._shortlists[kind] = kind(self.points, self.ruler, self.groups)
+        return self._shortlists[kind]
+
+    def _judge(
+        self, shortlist: Shortlist, queries: Floats, batch: Ints, width: int, limits: Limits | None
+    ) -> tuple[Found, Floats]:
+        queries, limits = queries[batch], limits and limits[batch]
+        if width < len(self.points):
+            points, floor = shortlist.propose(queries, width, limits)
+        else:
+            points, floor = np.tile(np.arange(width), (len(batch), 1)), np.full(len(batch), np.inf)
+        distances = np.empty(points.shape)
+        for part in in_steps(len(batch), width * queries.shape[1]):
+            candidates = self.points.take(points[part], axis=0)
+            distances[part] = self.ruler.distances(candidates, queries[part, None])
+        counts = self.counts[points] * (points >= 0)
+        if limits:
+            counts -= (points == limits.own_point[:, None]) * limits.own_rows[:, None]
+            counts *= limits.allow(points, self.groups) & (points >= 0)
+        distances[counts == 0] = np.inf
+        order = _nearest_first(distances, points)
+        return Found(batch, points.take(order), distances.take(order), counts.take(order)), floor
+
+
+def _nearest_first(distances: Floats, points: Ints) -> Ints:
+    """Return flat positions. Equal distances go by point, whichever shortlist proposed them."""
+    order = distances.argsort(axis=1)
+    starts = np.arange(len(order))[:, None] * order.shape[1]
+    ordered = distances.take(order + starts)
+    equal = ordered[:, 1:] == ordered[:, :-1]
+    if equal.any():
+        run = np.zeros_like(order)
+        run[:, 1:] = (~equal).cumsum(axis=1)
+        again = (run << 32 | points.take(order + starts) + 1).argsort(axis=1)
+        order = order.take(again + starts)
+    return order + starts
+
+
+def _is_settled(found: Found, floor: Floats, k: int) -> np.ndarray:
+    """Whether no point that was left out could take, or tie for, one of the k places."""
+    nearer, _ = found.places
+    farthest = np.where(nearer < k, found.distances, 0).max(axis=1)
+    enough = found.counts.sum(axis=1) >= k
+    return (enough & (farthest < floor * (1 - TIE))) | (floor == np.inf)

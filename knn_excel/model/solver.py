@@ -1,0 +1,237 @@
+"""From a problem and settings to an outcome. Each step is taken once, and only when it is needed."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from knn_excel.arrays import Bools, Floats, Ints
+from knn_excel.model import likeness
+from knn_excel.model.calls import call_list
+from knn_excel.model.contest import Choice, Contest
+from knn_excel.model.curves import curve, metric_grid
+from knn_excel.model.evidence import Evidence
+from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.outcome import Curve, Outcome, Predictions, Score
+from knn_excel.model.problem import Cases, Problem
+from knn_excel.model.recipe import Plan
+from knn_excel.model.splits import Split, from_the_past, set_aside, stratified
+from knn_excel.model.tuning.learned import Learned
+from knn_excel.model.verdicts import Verdicts
+from knn_excel.settings import SETTINGS, Settings
+
+_FAR_SAMPLE = 1000
+
+
+class Solver:
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self.problem, self.plan = problem, Plan.of(problem, settings)
+        self._latest: dict[int, Evidence | None] = {}
+
+    @cached_property
+    def _test(self) -> Split | None:
+        share = self.plan.given.test
+        return set_aside(self.problem, self.problem.order, share) if share else None
+
+    @property
+    def _rows(self) -> Ints:
+        """The rows that choices may look at."""
+        return self._test.learn if self._test else self.problem.order
+
+    @cached_property
+    def contest(self) -> Contest:
+        return Contest(self.problem, self.plan, self._rows)
+
+    @cached_property
+    def choice(self) -> Choice:
+        if self.plan.tune != "all" and self.plan.k is not None:
+            return Choice(self.plan.textbook, self.plan.k)
+        return self.contest.choose()
+
+    @cached_property
+    def model(self) -> Model:
+        problem, learned = self.problem, Learned(self.problem, self.plan, self._rows)
+        return Model(problem, self.choice.recipe, problem.order, problem.known.groups, learned)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence.of_contest(self.contest)
+
+    def outcome(self, cases: Cases, labels: Floats) -> Outcome:
+        """Predict the new rows, whose `labels` are NaN where unknown, or else the labeled ones."""
+        problem, choice, evidence = self.problem, self.choice, self._evidence_for(cases)
+        model, labeled_rows, modeled = self.model, None, np.arange(len(cases))
+        if len(cases):
+            verdicts = Verdicts.of(model, choice.k, cases, listing=True, stage="Predicting")
+        else:
+            wanted = problem.labels != (-1 if problem.positive is None else problem.positive)
+            labeled_rows = np.flatnonzero(wanted | (not problem.classes))
+            cases = problem.known[labeled_rows]
+            verdicts, model, modeled = self._each_held_out(labeled_rows)
+        calls = None
+        if problem.positive is not None:
+            held, positive = evidence.held_out, problem.positive
+            hits = held.class_shares[:, positive], held.actual == positive
+            calls = call_list(verdicts, positive, self.plan.given.top, *hits)
+        return Outcome(
+            problem=problem,
+            settings=self._settings(),
+            model=model,
+            modeled=modeled,
+            labeled_rows=labeled_rows,
+            predictions=self._predictions(verdicts, cases),
+            score=evidence.score,
+            scoring=evidence.scoring,
+            held_out=evidence.held_out,
+            splits=evidence.splits,
+            curve=self._curve,
+            metric_grid=lambda: self._metric_grid,
+            tuned=choice.recipe != self.plan.textbook,
+            textbook_score=evidence.textbook_score,
+            column_weights=self._column_weights,
+            test_score=self._test_score,
+            new_score=self._new_score(verdicts, labels),
+            outvoted=self._outvoted(),
+            call_list=calls,
+        )
+
+    def _each_held_out(self, rows: Ints) -> tuple[Verdicts, Model, Ints]:
+        """Also return the last model used, and which of `rows` it predicted."""
+        problem, order, choice = self.problem, self.problem.order, self.choice
+        folds = stratified(problem, order) if choice.recipe.reads_labels else []
+        verdicts = Verdicts(len(rows), problem.classes, listing=True)
+        for fold in folds or [Split(order, order, order)]:
+            learned = Learned(problem, self.plan, fold.learn)
+            model = Model(problem, choice.recipe, order, problem.units, learned)
+            at = np.flatnonzero(np.isin(rows, fold.held))
+            held = rows[at]
+            verdicts.add(
+                at, model, choice.k, problem.known[held], problem.units[held], "Predicting"
+            )
+        return verdicts, model, at
+
+    def _predictions(self, verdicts: Verdicts, cases: Cases) -> Predictions:
+        problem, listing = self.problem, verdicts.listing(self.model)
+        confidence, ends = np.full(len(cases), np.nan), np.full((2, len(cases)), np.nan)
+        if problem.classes:
+            winners = np.nan_to_num(verdicts.values).astype(np.intp)
+            confidence = verdicts.class_shares[np.arange(len(cases)), winners]
+        else:
+            ends = self.evidence.ranges.around(verdicts, problem.plausible)
+            for clock, times in enumerate(self._clocks(cases)):
+                later = times > self._latest_times[clock]
+                if later.any() and (latest := self._latest_evidence(clock)):
+                    ends[:, later] = latest.ranges.around(verdicts, problem.plausible)[:, later]
+        most, least = likeness.most_and_least_alike(
+            self.model, self._column_weights, cases, listing
+        )
+        return Predictions(
+            values=verdicts.values,
+            confidence=confidence,
+            class_shares=verdicts.class_shares,
+            tie=verdicts.tie,
+            low=ends[0],
+            high=ends[1],
+            far=verdicts.nearest > self._unusual_distance,
+            voters=np.minimum(verdicts.voters, self.choice.k),
+            most_alike=most,
+            least_alike=least,
+            neighbors=listing,
+        )
+
+    def _clocks(self, cases: Cases) -> list[Floats]:
+        """The columns that tell time, if the score is left to knn_excel."""
+        if self.plan.given.validate is not None:
+            return []
+        if cases.before is not None:
+            return [cases.before]
+        dated = (column for column in self.problem.column_order if self.problem.dates[column])
+        return [cases.values[:, column] for column in dated]
+
+    @cached_property
+    def _latest_times(self) -> list[float]:
+        clocks = self._clocks(self.problem.known)
+        return [np.fmax.reduce(times, initial=-np.inf) for times in clocks]
+
+    def _latest_evidence(self, clock: int) -> Evidence | None:
+        if clock not in self._latest:
+            times = self._clocks(self.problem.known)[clock]
+            split = from_the_past(self.problem, self._rows, times, 0.8, 1)
+            possible = len(split.learn) and len(split.held)
+            self._latest[clock] = Evidence.of_latest(self.contest, split) if possible else None
+        return self._latest[clock]
+
+    def _evidence_for(self, cases: Cases) -> Evidence:
+        """Forecasts are judged by forecasts. The choice itself never depends on the new rows."""
+        for clock, times in enumerate(self._clocks(cases)):
+            dated = times[~np.isnan(times)]
+            later = len(dated) and np.median(dated) >= self._latest_times[clock]
+            if later and (latest := self._latest_evidence(clock)):
+                return latest
+        return self.evidence
+
+    @cached_property
+    def _unusual_distance(self) -> float:
+        """Only one labeled row in a hundred is this far from its nearest other."""
+        problem, sample = self.problem, self.problem.order[:_FAR_SAMPLE]
+        model = Model(problem, self.choice.recipe, problem.order, problem.units, self.model.learned)
+        nearest = np.full(len(sample), np.inf)
+
+        def record(sitting: Sitting) -> None:
+            nearest[sitting.found.queries] = sitting.found.distances[:, 0]
+
+        model.convene(problem.known[sample], problem.units[sample], 1, record)
+        nearest = nearest[np.isfinite(nearest)]
+        return float(np.quantile(nearest, 0.99) * 1.1) if len(nearest) else np.inf
+
+    @cached_property
+    def _column_weights(self) -> Floats:
+        return likeness.column_weights(self.model)
+
+    @cached_property
+    def _curve(self) -> Curve:
+        return curve(self.contest, self.model)
+
+    @cached_property
+    def _metric_grid(self) -> dict[str, Floats]:
+        return metric_grid(self.contest, self.choice.recipe)
+
+    @cached_property
+    def _test_score(self) -> Score | None:
+        if not self._test:
+            return None
+        return Evidence.of_split(self.contest, self._test, self.choice).score
+
+    def _new_score(self, verdicts: Verdicts, labels: Floats) -> Score | None:
+        labeled, measure = np.flatnonzero(~np.isnan(labels)), self.contest.measure
+        if not len(labeled):
+            return None
+        answers = measure.answers(verdicts.values, verdicts.class_shares)[labeled]
+        return measure.score(answers, labels[labeled], self.problem.order, labeled)
+
+    def _outvoted(self) -> tuple[int, ...]:
+        """Under an equal vote, a class needs at least an equal part of the k places to win."""
+        recipe, k = self.choice.recipe, self.choice.k
+        if not self.problem.classes or recipe.vote != "equal" or recipe.balance or recipe.cutoff:
+            return ()
+        sizes = self.problem.class_sizes(self.problem.order)
+        can_win: Bools = np.array([np.minimum(sizes, size).sum() >= k for size in sizes])
+        return tuple(np.flatnonzero(~can_win & (sizes > 0)).tolist())
+
+    def _settings(self) -> dict[str, object]:
+        recipe, validation = self.choice.recipe, self.contest.validation
+        folds = len(validation.folds) if validation.method == "folds" else "loo"
+        in_force = replace(
+            self.plan.given,
+            k=self.choice.k,
+            tune=self.plan.tune,
+            metric=recipe.metric,
+            p=recipe.p if recipe.metric == "minkowski" else None,
+            scale=recipe.scale,
+            vote=recipe.vote,
+            average=recipe.average,
+            validate=self.plan.given.validate or folds,
+        )
+        topics = ("Model", "Neighbors", "Call list", "Score")
+        given = in_force.given().items()
+        return {name: value for name, value in given if SETTINGS[name].topic in topics}

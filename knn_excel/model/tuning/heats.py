@@ -1,0 +1,78 @@
+"""Picking among recipes by their squared error, which is far steadier than a count of hits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from knn_excel.arrays import Floats, Ints
+from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.recipe import Recipe
+from knn_excel.model.scores import Measure, mean_and_error
+from knn_excel.model.splits import Split
+from knn_excel.model.threads import in_threads
+from knn_excel.model.tuning.learned import Learned
+from knn_excel.model.vote import Tally
+
+_KS = (1, 2, 3, 5, 8, 13, 20, 32, 50)
+_MOST_HELD = 4000
+_MOST_POOLED = 20_000
+CLEAR_GAIN = 1.0  # standard errors
+
+
+class Heats:
+    def __init__(
+        self,
+        measure: Measure,
+        recipes: Sequence[Recipe],
+        splits: Sequence[tuple[Split, Learned]],
+        ks: Ints,
+    ) -> None:
+        self._measure, self._problem, self._recipes = measure, measure.problem, recipes
+        self._ks = np.unique(np.clip(_KS, ks[0], ks[-1]))
+        self._rows = np.concatenate([split.held for split, _ in splits])
+        self._entered = np.unique(np.linspace(0, len(self._rows) - 1, _MOST_HELD).astype(np.intp))
+        self._losses = np.full((len(recipes), len(self._ks), len(self._entered)), np.nan)
+        starts = np.cumsum([0, *(len(split.held) for split, _ in splits)])
+        edges = np.searchsorted(self._entered, starts)
+        heats = [(*pair, np.arange(*edges[at : at + 2])) for at, pair in enumerate(splits)]
+        in_threads(lambda heat: self._run(*heat), heats, "Tuning")
+
+    def _run(self, split: Split, learned: Learned, at: Ints) -> None:
+        problem, rows = self._problem, self._rows[self._entered[at]]
+        for geometry in dict.fromkeys(recipe.geometry for recipe in self._recipes):
+            model = Model(problem, geometry, split.pool[:_MOST_POOLED], problem.units, learned)
+
+            def record(sitting: Sitting, model: Model = model) -> None:
+                tally, which = Tally(sitting.found, self._ks), sitting.found.queries
+                actual = problem.labels[rows[which]]
+                for number, recipe in enumerate(self._recipes):
+                    if recipe.geometry == model.recipe:
+                        losses = _squared_errors(model, recipe, sitting, tally, actual)
+                        self._losses[number][:, at[which]] = losses
+
+            model.convene(problem.known[rows], problem.units[rows], int(self._ks[-1]), record)
+
+    def winner(self, among: Ints) -> Recipe:
+        """Judge on the held rows at the positions `among`. The first recipe wins a close call."""
+        judged = np.isin(self._entered, among) & ~np.isnan(self._losses[0, 0])
+        if judged.sum() < 2:
+            return self._recipes[0]
+        rows, losses = self._rows[self._entered[judged]], self._losses[:, :, judged]
+        weights = self._measure.row_weights(self._problem.labels[rows])
+        means = np.einsum("ckr,r->ck", losses, weights)
+        best, best_k = int(means.min(axis=1).argmin()), means.argmin(axis=1)
+        gains = losses[0, best_k[0]] - losses[best, best_k[best]]
+        gain, error = mean_and_error(gains, weights, self._problem.units[rows])
+        return self._recipes[best if gain > CLEAR_GAIN * error else 0]
+
+
+def _squared_errors(
+    model: Model, recipe: Recipe, sitting: Sitting, tally: Tally, actual: Floats
+) -> Floats:
+    problem = model.problem
+    if not problem.classes:
+        return (model.averages(sitting, tally, recipe) - actual) ** 2
+    election = model.election(sitting, tally, recipe)
+    if problem.positive is not None:
+        return (election.share_of(problem.positive) - (actual == problem.positive)) ** 2
+    return (election.shares**2).sum(axis=1) - 2 * election.share_of(actual.astype(np.intp)) + 1

@@ -8,7 +8,7 @@ from knn_excel.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from knn_excel.model.fitted import Model
-    from knn_excel.model.problem import Problem
+    from knn_excel.model.problem import Cases, Problem
     from knn_excel.model.splits import Split
 
 
@@ -104,6 +104,7 @@ class Outcome:
     modeled: Ints
     # With no new rows, the labeled rows that were predicted instead, each held out. Else None.
     labeled_rows: Ints | None
+    cases: "Cases"  # the predicted rows
     predictions: Predictions
     score: Score
     scoring: Scoring

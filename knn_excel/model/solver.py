@@ -79,6 +79,7 @@ class Solver:
             model=model,
             modeled=modeled,
             labeled_rows=labeled_rows,
+            cases=cases,
             predictions=self._predictions(verdicts, cases),
             score=evidence.score,
             scoring=evidence.scoring,

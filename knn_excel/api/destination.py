@@ -81,15 +81,3 @@ class Destination:
                 f"The workbook has macros, which an .xlsx file cannot hold. Save it as "
                 f'"{path.with_suffix(".xlsm")}".'
             )
-
-
-def check_destination(
-    source: Path | None,
-    path: Path | None = None,
-    *,
-    overwrite: bool = False,
-    in_place: bool = False,
-    report_only: bool = False,
-) -> None:
-    """Refuse a taken or unwritable output before the long work. It reads no file."""
-    Destination(source, path, overwrite, in_place, report_only).checked()

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import stat
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -11,8 +12,10 @@ from pathlib import Path
 
 from knn_excel.errors import KnnError
 
-OUTPUT, REPORT, BACKUP = ".knn", ".knn-report", ".knn-backup"
+OUTPUT, REPORT, BACKUP, SUMMARY = ".knn", ".knn-report", ".knn-backup", ".knn-summary"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+# Held while a temporary file exists, so that a process can end without leaving one behind.
+WRITING = threading.RLock()
 
 _OUR_ENDING = re.compile(r"\.knn(-report|-backup|-summary)?(-\d+)?$", re.I)
 
@@ -111,6 +114,7 @@ def _claim(temporary: Path, path: Path) -> bool:
 def _temporary(path: Path, content: bytes, model: Path | None = None) -> Iterator[Path]:
     temporary = path.with_name(f"~$knn-{os.urandom(6).hex()}.tmp")
     mode = model.stat().st_mode & 0o666 | 0o600 if model and model.exists() else 0o666
+    WRITING.acquire()
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if content:
@@ -124,6 +128,7 @@ def _temporary(path: Path, content: bytes, model: Path | None = None) -> Iterato
     finally:
         with suppress(OSError):
             temporary.unlink()
+        WRITING.release()
 
 
 def _taken(path: Path) -> KnnError:
@@ -149,3 +154,14 @@ def _explained(path: Path) -> Iterator[None]:
 def holds(path: Path, content: bytes) -> bool:
     with _explained(path):
         return path.read_bytes() == content
+
+
+def make_folder(path: Path) -> None:
+    if os.path.isfile(path) or (path.suffix.lower() in WORKBOOK_SUFFIXES and not path.exists()):  # noqa: PTH113
+        raise KnnError(
+            f'With several files, -o names a folder, but "{path}" is the name of a file.'
+        )
+    with _explained(path):
+        path.mkdir(parents=True, exist_ok=True)
+        with _temporary(path / "any", b""):
+            pass

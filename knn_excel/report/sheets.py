@@ -3,7 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from knn_excel.report import k_sheet, neighbors_sheet, predictions_sheet, settings_sheet
+from knn_excel.report import (
+    distances_sheet,
+    k_sheet,
+    neighbors_sheet,
+    predictions_sheet,
+    settings_sheet,
+)
 from knn_excel.report.run import Run
 from knn_excel.report.summary_sheet import write_summary
 from knn_excel.xlsx.draft import Draft
@@ -29,6 +35,11 @@ _AFTER_SUMMARY = (
         neighbors_sheet.write_neighbors,
         "The labeled rows behind each prediction.",
         lambda run: True,
+    ),
+    _Sheet(
+        distances_sheet.NAME,
+        distances_sheet.write_distances,
+        "One prediction worked out again in plain formulas, with a row and a k to change.",
     ),
     _Sheet(k_sheet.NAME, k_sheet.write_k_accuracy, "The score at each number of neighbors."),
     _Sheet(

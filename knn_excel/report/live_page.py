@@ -1,0 +1,68 @@
+"""A page whose cells are mostly formulas, each stored with its result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from knn_excel.report import look
+from knn_excel.report.page import Field, Page
+from knn_excel.xlsx.draft import Format
+from knn_excel.xlsx.refs import Area
+
+
+class LivePage(Page):
+    """Formulas have no leading "=", and may be marked with formulas.array."""
+
+    def put(self, row: int, column: int, formula: str, value: Any, style: Format) -> None:
+        if formula.startswith("{"):
+            self.sheet.write_array_formula(row, column, row, column, formula, style, value)
+        else:
+            self.sheet.write_formula(row, column, formula, style, value)
+
+    def live_text(
+        self, formula: str, value: Any, style: Format, column: int, span: int, pixels: int = 0
+    ) -> Area:
+        """Add a formula in one merged row, and return its cell."""
+        self.sheet.merge_range(self.row, column, self.row, column + span - 1, "", style)
+        self.put(self.row, column, formula, value, style)
+        if pixels:
+            self.gap(pixels)
+        else:
+            self.row += 1
+        return Area(self.row - 1, column, self.row, column + 1)
+
+    def table(self, fields: Sequence[Field], column: int = 0, **options: Any) -> Area:
+        """As for any page, but a field's list of formulas may hold array formulas."""
+        body = super().table(fields, column, **options)
+        for at, item in enumerate(fields, column):
+            for line, formula in enumerate(item.formulas or ()):
+                if formula and formula.startswith("{="):
+                    name, align = item.marked.get(line, item.style), item.align or "right"
+                    style = self.style(name, item.number_format, align=align, indent=1)
+                    self.put(body.top + line, at, formula, item.values[line], style)
+        return body
+
+    def live_header(self, body: Area, column: int, formula: str, value: Any, align: str) -> None:
+        style = self.style("header", align=align, indent=1)
+        self.put(body.top - 1, body.left + column, formula, value, style)
+
+    def mark(self, area: Area, condition: str, **properties: Any) -> None:
+        """Restyle cells while a condition, written for the first of them, holds."""
+        rule = {"type": "formula", "criteria": f"={condition}"}
+        rule["format"] = self.draft.format(**properties)
+        self.sheet.conditional_format(str(area), rule)
+
+    def mark_voters(self, area: Area, vote: str) -> None:
+        self.mark(area, f"N({vote})>0", bg_color=look.TINT, font_color=look.NAVY, bold=True)
+
+    def mark_problem(self, area: Area, condition: str) -> None:
+        warning = look.STYLES["warning"]
+        self.mark(area, condition, bg_color=warning["bg_color"], font_color=warning["font_color"])
+
+
+def column_of(body: Area, column: int, count: int = 1) -> Area:
+    """Return some columns of a table's body, counted from its left."""
+    return Area(body.top, body.left + column, body.bottom, body.left + column + count)
+
+
+def row_of(body: Area, row: int) -> Area:
+    return Area(body.top + row, body.left, body.top + row + 1, body.right)

@@ -88,14 +88,20 @@ class _Sheet:
         }
 
     def write(self, block: Block) -> None:
-        table = next((table for table in self._tables if table.area.meets(block.area)), None)
         area, header_row = block.area, block.header_row
+        top = area.top if header_row is None else header_row
+        first_row = area._replace(top=top, bottom=top + 1)
+        table = next((table for table in self._tables if table.area.meets(first_row)), None)
         bottom = area.bottom
         if table:
             area, header_row = _around(area, table.area), table.header_row
             bottom = max(bottom, table.area.bottom - table.root.number("totalsRowCount"))
         rows = range(area.top if header_row is None else header_row, bottom)
         places = {new.role: self._reclaim(new.role, rows, header_row) for new in block.columns}
+        reused = min((column for column in places.values() if column is not None), default=0)
+        between = set(range(area.right, reused))
+        if reused >= area.right and (table or (between and between - self._taken_columns(area))):
+            self._say_apart(reused)
         if fresh := [role for role, column in places.items() if column is None]:
             first = self._add_columns(fresh, area, header_row, table)
             places |= dict(zip(fresh, count(first)))
@@ -146,10 +152,7 @@ class _Sheet:
             headers = table.widen(self._graft.revision, headers)
             self._tables[self._tables.index(table)] = replace(table, is_widened=True)
         elif table or not touches:
-            self._graft.draft.notes.append(
-                f"Other cells stand next to the table, so the KNN columns start further right, in "
-                f'column {letters(first)} of "{self._name}". Sorting the table will not move them.'
-            )
+            self._say_apart(first)
         elif filtered and filtered.right < right:
             widening.widen_ranges(self._cells.frame, widening.sortable(self._root), right)
             self._define(_FILTER_NAME, filtered._replace(right=right))
@@ -158,6 +161,12 @@ class _Sheet:
             for column, header in enumerate(headers, first):
                 self._cells.set(header_row, column, style, value_xml(header, False))
         return first
+
+    def _say_apart(self, column: int) -> None:
+        self._graft.draft.notes.append(
+            f"Other cells stand next to the table, so the KNN columns start further right, in "
+            f'column {letters(column)} of "{self._name}". Sorting the table will not move them.'
+        )
 
     def _room(self, area: Area, count: int, fenced: bool) -> tuple[int, bool]:
         """Return the first of `count` free columns, and whether they touch the table.

@@ -167,7 +167,7 @@ class Graft:
 
 def as_bytes(draft: Draft, verb: str = "predict") -> bytes:
     """Return a draft as a workbook of its own."""
-    graft, stream = Graft(None, verb), BytesIO()
+    graft, stream = Graft(_empty_workbook(draft.date_1904), verb), BytesIO()
     graft.draft = draft
     graft.save(stream)
     return stream.getvalue()
@@ -208,9 +208,10 @@ def _sheet_xml(frame: bytes, sheet: Sheet, style_ids: Sequence[int]) -> Iterator
 
 
 @cache
-def _empty_workbook() -> Package:
+def _empty_workbook(date_1904: bool = False) -> Package:
     """A host without sheets, for a draft that is saved on its own."""
-    workbook = element("workbook", "<sheets/>", xmlns=SPREADSHEET)
+    properties = element("workbookPr", date1904=1 if date_1904 else None)
+    workbook = element("workbook", properties + "<sheets/>", xmlns=SPREADSHEET)
     link = element(
         "Relationship", Id="rId1", Type=f"{RELATIONSHIPS}/officeDocument", Target="xl/workbook.xml"
     )

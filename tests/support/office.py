@@ -69,7 +69,7 @@ def values(path):
                 if value != ""
             }
             for name in book.sheet_names
-            for sheet in [book.get_sheet_by_name(name)]
+            for sheet in [book.get_sheet_by_name(name, load_merged_cells=False)]
         }
 
 

@@ -81,7 +81,7 @@ class _Pickler(pickle.Pickler):
 def _filled_rows(rows: Sequence[Sequence[Any]]) -> int:
     """Count the rows down to the last filled one, at least 1, comparing thousands at a time."""
     end, step = len(rows), 4096
-    blank = type(rows[0])([None] * len(rows[0]))
+    blank = ([None] if isinstance(rows[0], list) else (None,)) * len(rows[0])
     while step:
         if end > step and rows[end - step : end].count(blank) == step:
             end -= step

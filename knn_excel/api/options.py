@@ -13,6 +13,7 @@ from knn_excel.settings import SETTINGS, Setting, Settings, setting_named, value
 _NOT_IN_CELLS = ("target", "data", "new", "visible_only", "encoding", "top", "compare")
 _HEADERS = ("setting", "settings", "option", "options", "name")
 _COMMA_BEFORE_NAME = re.compile(r",(?=[^,=]+=)")
+_FLAG = re.compile(r'(?<![\w"-])--([a-z][a-z-]*)(?: ("[^"]*"|\d+|[A-Z]+\b|[a-z]+))?')
 
 
 def is_option(setting: Setting, verb: str = "predict") -> bool:
@@ -38,6 +39,20 @@ def read_options(options: Any, verb: str = "predict", **arguments: Any) -> Setti
         # A formula must keep up with typing, so it chooses only k unless asked for more.
         return replace(settings, tune="k" if settings.k is None else "none")
     return settings
+
+
+def spelled_as_options(message: str) -> str:
+    """Return a message with task=regress wherever it suggests --task regress."""
+
+    def option(flag: re.Match[str]) -> str:
+        label, word = flag.groups("")
+        if (setting := SETTINGS.get(label.replace("-", "_"))) is None:
+            return flag[0]
+        if word and (not word.islower() or word[0] == '"' or word in setting.choices):
+            return f"""{label}={word.strip('"')}"""
+        return f"the option {label} {word}".rstrip()
+
+    return _FLAG.sub(option, message)
 
 
 def _one_cell(name: str, value: Any) -> Any:

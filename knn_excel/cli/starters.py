@@ -55,7 +55,7 @@ def template(name: Name = None, output: Output = None, overwrite: Overwrite = Fa
 
 
 def _destination(typed: str | None, default_name: str, overwrite: bool) -> Path:
-    from knn_excel.api.saving import free_path
+    from knn_excel.api.files import free_path
 
     path = as_path(typed) or Path()
     if not path.is_dir():

@@ -31,7 +31,7 @@ class Lesson:
     def of(
         cls, outcome: Outcome, order: Ints, fits: Callable[[Ints], bool], most_rows: int
     ) -> Self | None:
-        """Take the first picks in `order`, and every labeled row or else the nearest that `fits`."""
+        """Take the first picks in `order`, with all labeled rows or as many near ones as fit."""
         offered = np.zeros(len(outcome.predictions.values), bool)
         offered[outcome.modeled] = True
         offered &= ~np.isnan(outcome.predictions.values)
@@ -96,7 +96,8 @@ class Lesson:
             return whole
         part = Model(whole.problem, whole.recipe, self.rows, self.known_groups, whole.learned)
         part.space = whole.space
-        part.class_weights, part.precedence = whole.class_weights, whole.precedence
+        if whole.problem.classes:
+            part.class_weights, part.precedence = whole.class_weights, whole.precedence
         return part
 
     def measure(self, pick: int, nearest_first: bool = False) -> "Measured":

@@ -89,9 +89,9 @@ class Gatherer:
         return givens
 
     def _plain(self, column: Column, known: Floats, picks: Floats) -> Given:
-        cells = (shown_values(column, values, self._date_1904) for values in (known, picks))
+        cells = [shown_values(column, values, self._date_1904) for values in (known, picks)]
         shape = format_of(column, np.append(known, picks), self._date_1904)
-        return Given(one_line(column.name), *cells, shape)
+        return Given(one_line(column.name), cells[0], cells[1], shape)
 
     def _measured(self, axis: Axis) -> Given:
         reading, cases = axis.readings[0], self._lesson.cases
@@ -124,7 +124,7 @@ class Gatherer:
         model, used = self._lesson.model, self._run.table.used
         known = model.effects_of(self._known.values, labeled=True)
         picks = model.effects_of(self._lesson.cases.values, labeled=False)
-        lacked = np.isnan(picks).any(axis=0)
+        lacked = np.isnan(picks).sum(axis=0) > 0
         parts = [("the other columns" if lacked.any() else "all columns", ~lacked)]
         for at in np.flatnonzero(lacked):
             parts.append(
@@ -137,7 +137,7 @@ class Gatherer:
                 known[:, which].sum(axis=1),
                 picks[:, which].sum(axis=1),
                 shape,
-                np.isnan(picks[:, which]).any(axis=1).tolist(),
+                np.isnan(picks[:, which].sum(axis=1)).tolist(),
                 weight=model.recipe.adjust,
                 learned=True,
             )

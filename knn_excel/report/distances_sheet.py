@@ -8,17 +8,17 @@ import numpy as np
 
 from knn_excel.arrays import Ints
 from knn_excel.model.lesson import Lesson, Working
+from knn_excel.report import distances_tally, formulas
 from knn_excel.report import distances_words as words
-from knn_excel.report import formulas
 from knn_excel.report.answers import ids_of
-from knn_excel.report.distances_columns import Gatherer, Given, format_of, shown_values
-from knn_excel.report.distances_steps import Layout, Steps
+from knn_excel.report.distances_columns import Gatherer, Given, format_of
+from knn_excel.report.distances_steps import INPUT, Layout, Steps
 from knn_excel.report.distances_values import write_values
-from knn_excel.report.formulas import array, when
+from knn_excel.report.formulas import when
 from knn_excel.report.live_page import LivePage
 from knn_excel.report.page import Field
 from knn_excel.report.run import Run
-from knn_excel.report.wording import one_line
+from knn_excel.report.wording import one_line, shown
 from knn_excel.xlsx.draft import Draft
 from knn_excel.xlsx.refs import letters
 
@@ -28,8 +28,8 @@ NAME = "KNN Distances"
 MOST_ROWS, MOST_ROWS_OF_A_BIG_TABLE = 2000, 1000
 MOST_CELLS, MOST_AXES, MOST_CLASSES = 30_000, 150, 100
 
-_INPUT = 2  # the column of the picker, of k and of the answer
-_PICK_ROW, _TALLY_ROWS, _TEXT_ROWS = 3, 5, 5
+_NOTE_SPAN = 6
+_PICK_ROW, _INPUT_ROWS, _TEXT_ROWS = 3, 4, 5
 
 
 def write_distances(draft: Draft, run: Run) -> None:
@@ -91,12 +91,18 @@ class _Sheet:
         weighted = any(given.weight != 1 for given in givens.compared)
         lines = ["center"] * steps.angle + ["spread"] + ["weight"] * weighted + ["unit", "picked"]
         lines += ["zeroed"] * (steps.point == "zeroed")
-        top = _PICK_ROW + 5 + _TALLY_ROWS * self.answers.classifies + _TEXT_ROWS
+        top = (
+            _PICK_ROW
+            + 1
+            + _INPUT_ROWS
+            + distances_tally.ROWS * self.answers.classifies
+            + _TEXT_ROWS
+        )
         at = Layout(widths, lines, top, len(self.measured.rows))
-        column = letters(_INPUT)
+        column = letters(INPUT)
         at.cells = {"pick": f"${column}${_PICK_ROW + 1}", "k": f"${column}${_PICK_ROW + 2}"}
         for row, key in enumerate(steps.step_keys(), at.last + 3):
-            at.cells[key] = f"${letters(_INPUT + 1)}${row}"
+            at.cells[key] = f"${letters(INPUT + 1)}${row}"
         return at
 
     def write(self) -> None:
@@ -105,8 +111,11 @@ class _Sheet:
             "One prediction, step by step",
             "Plain formulas work it out again. Change a yellow cell, and they follow.",
         )
-        page.row += 4
-        answer = self._write_tally() if self.answers.classifies else self.steps.average()
+        page.row += _INPUT_ROWS
+        if self.answers.classifies:
+            answer = distances_tally.write_tally(page, self.steps)
+        else:
+            answer = self.steps.average()
         page.heading("The labeled rows")
         for paragraph in words.method(self.steps):
             page.text(paragraph)
@@ -131,121 +140,43 @@ class _Sheet:
         cell = f"INDEX({self._listed(column)},{self.at.cells['position']})"
         return f'IFERROR(IF({cell}="","",{cell}),"")'
 
-    def _labels(self, values: Any) -> Any:
-        return shown_values(self.run.target, np.asarray(values), self.page.draft.date_1904)
-
-    @property
-    def _answer_format(self) -> str:
-        target = self.run.target
-        return (
-            target.number_format if self.answers.classifies else self.answers.amounts.number_format
-        )
-
-    def _caption(self, text: str, style: str = "label") -> None:
-        row = self.page.row
-        self.page.sheet.merge_range(row, 0, row, _INPUT - 1, text, self.page.style(style))
-
     def _write_inputs(self) -> None:
-        page, lesson, table = self.page, self.lesson, self.run.table
-        style, note = page.style("input", "0", align="center"), page.style("note", indent=1)
-        row = page.row
-        self._caption("Row to predict")
-        page.sheet.write(row, _INPUT, int(self.answers.numbers[lesson.picks[0]]), style)
-        self._restrict(
-            row, "Pick one of the rows in the list.", "list", source=f"={self._listed(0)}"
-        )
-        hint = "Its number in the margin of your sheet. Pick one from the list."
-        if self.at.has("id"):
-            [name] = ids_of(
-                self.answers.rows, table.id_column, self.answers.positions[lesson.picks[:1]]
-            )
-            hint = formulas.text(f"{one_line(table.id_column)}: ")
-            shown = f"{one_line(table.id_column)}: {one_line(name, 255)}"
-            page.live_text(f"{hint}&{self._picked(1)}", shown, note, _INPUT + 1, 6)
-        else:
-            page.live_text(formulas.text(hint), hint, note, _INPUT + 1, 6)
-        self._caption("Neighbors (k)")
-        page.sheet.write(row + 1, _INPUT, lesson.k, style)
+        page, lesson, id_column = self.page, self.lesson, self.run.table.id_column
+        style, note = page.aligned("input", "0", "center"), page.style("note", indent=1)
+        page.caption("Row to predict", "label", INPUT)
+        page.put(page.row, INPUT, None, int(self.answers.numbers[lesson.picks[0]]), style)
+        self._restrict("Pick one of the rows in the list.", "list", source=f"={self._listed(0)}")
+        formula, hint = None, "Its number in the margin of your sheet. Pick one from the list."
+        if id_column is not None:
+            [name] = ids_of(self.answers.rows, id_column, self.answers.positions[lesson.picks[:1]])
+            start = f"{one_line(id_column)}: "
+            formula, hint = f"{formulas.text(start)}&{self._picked(1)}", start + shown(name)
+        page.live_text(formula, hint, note, INPUT + 1, _NOTE_SPAN)
+        page.caption("Neighbors (k)", "label", INPUT)
+        page.put(page.row, INPUT, None, lesson.k, style)
         hint = f"A whole number from 1 to {lesson.most_k:,}."
-        self._restrict(
-            row + 1, hint, "integer", criteria="between", minimum=1, maximum=lesson.most_k
-        )
-        page.sheet.merge_range(row + 1, _INPUT + 1, row + 1, _INPUT + 6, hint, note)
-        page.row += 1
+        self._restrict(hint, "integer", criteria="between", minimum=1, maximum=lesson.most_k)
+        page.live_text(None, hint, note, INPUT + 1, _NOTE_SPAN)
 
-    def _restrict(self, row: int, message: str, kind: str, **rule: Any) -> None:
+    def _restrict(self, message: str, kind: str, **rule: Any) -> None:
         rule |= {"validate": kind, "error_message": message}
-        self.page.sheet.data_validation(row, _INPUT, row, _INPUT, rule)
+        self.page.sheet.data_validation(self.page.row, INPUT, self.page.row, INPUT, rule)
 
     def _write_answer(self, formula: str) -> None:
-        page, problem = self.page, self.at.cells["problem"]
-        shown = {"num_format": self._answer_format or "General", "align": "center", "shrink": True}
-        [answer] = self._labels([self.working.prediction])
-        self._caption("Prediction", "answer")
-        page.put(page.row, _INPUT, formula, answer, page.style("answer", font_size=14, **shown))
-        rule = words.decision(self.steps)
+        page, steps, problem = self.page, self.steps, self.at.cells["problem"]
+        in_the_run = self.run.outcome.predictions.values[self.lesson.picks[0]]
+        answer, made = steps.labels([self.working.prediction, in_the_run])
+        page.caption("Prediction", "answer", INPUT)
+        style = page.aligned("answer", steps.answer_format, "center", font_size=14, shrink=True)
+        page.put(page.row, INPUT, formula, answer, style)
+        rule = words.decision(steps)
         formula = f'IF({problem}="",{formulas.text(rule)},{problem})'
-        style = page.style("answer", bold=False, indent=1, text_wrap=True)
-        page.mark_problem(page.live_text(formula, rule, style, _INPUT + 1, 6, 42), f'{problem}<>""')
-        self._caption(f"In the run (k = {self.lesson.k:,})", "muted")
-        [made] = self._labels(self.run.outcome.predictions.values[self.lesson.picks[:1]])
-        picked = self._picked(self.at.columns["label"][0])
-        page.put(page.row, _INPUT, picked, made, page.style("muted", **shown))
-
-    def _tallied(self) -> tuple[Ints, int]:
-        """Return the classes on the sheet in their order of precedence, and how many compete.
-
-        Under a cutoff the positive class does not compete, and comes last.
-        """
-        model, positive = self.lesson.model, self.run.table.positive
-        classes = model.precedence[np.isin(model.precedence, self.measured.labels)]
-        if model.recipe.cutoff is None or positive not in classes or len(classes) == 1:
-            return classes, len(classes)
-        return np.append(classes[classes != positive], positive), len(classes) - 1
-
-    def _write_tally(self) -> str:
-        """Write a column for each class, and return the formula of the winner."""
-        page, at, working, ready = self.page, self.at, self.working, self.steps.once_ready
-        page.heading("The vote")
-        (classes, rivals), top = self._tallied(), page.row + 1
-        names, votes, _, ranks = (
-            f"${letters(_INPUT)}${row}:${letters(_INPUT + rivals - 1)}${row}"
-            for row in range(top, top + 4)
-        )
-        leading = [*working.leading(classes[:rivals]), False]
-        for place, (label, kind) in enumerate(zip(self._labels(classes), classes, strict=True)):
-            column, letter = _INPUT + place, letters(_INPUT + place)
-            same, own = f"EXACT({at.every('label')},{letter}${top})", f"{letter}{top + 1}"
-            header = page.style("header", self._answer_format, align="center")
-            (page.sheet.write_string if isinstance(label, str) else page.sheet.write)(
-                top - 1, column, label, header
-            )
-            lines = [
-                (f"SUMPRODUCT(--{same},{at.every(self.steps.votes)})", working.votes[kind], "0.00"),
-                (f"{own}/{at.cells['total']}", working.votes[kind] / working.total, "0.0%"),
-            ]
-            for row, (formula, value, shape) in enumerate(lines, top):
-                page.put(
-                    row, column, ready(formula), value, page.style("cell", shape, align="center")
-                )
-            if place < rivals:
-                formula = array(ready(formulas.contender(own, votes, same, at.every("rank"))))
-                rank = self.measured.nearest_ranks[kind] if leading[place] else ""
-                page.put(top + 2, column, formula, rank, page.style("muted", align="center"))
-            page.widen(column, 10)
-        for caption, style in [
-            (one_line(self.run.target.name, 22), "header"),
-            ("Votes", "label"),
-            ("Share", "label"),
-            ("Leader's nearest rank", "muted"),
-        ]:
-            self._caption(caption, style)
-            page.row += 1
-        winner = formulas.winner(names, ranks)
-        if rivals < len(classes):
-            passes = formulas.at_least(f"{letter}{top + 2}", repr(self.lesson.model.recipe.cutoff))
-            winner = f"IF({passes},{letter}{top},{winner})"
-        return ready(winner)
+        style = page.aligned("answer", align="left", bold=False, text_wrap=True)
+        cell = page.live_text(formula, rule, style, INPUT + 1, _NOTE_SPAN, pixels=42)
+        page.mark_problem(cell, f'{problem}<>""')
+        page.caption(f"In the run (k = {self.lesson.k:,})", "muted", INPUT)
+        style = page.aligned("muted", steps.answer_format, "center", shrink=True)
+        page.put(page.row, INPUT, self._picked(self.at.columns["label"][0]), made, style)
 
     def _write_scales(self) -> None:
         """Write, above each column that is compared, the picked row and what a gap counts."""
@@ -258,31 +189,29 @@ class _Sheet:
             "picked": "Picked row",
             "zeroed": "The same, with 0 for a blank",
         }
-        for line, row in at.lines.items():
-            style = page.style("answer" if line == "picked" else "muted", align="right", indent=1)
-            page.sheet.merge_range(
-                row - 1, 0, row - 1, at.columns["label"][0], captions[line], style
-            )
+        for line in at.lines:
+            name = "answer" if line == "picked" else "muted"
+            page.caption(captions[line], name, at.columns["label"].stop, "right")
+            page.row += 1
         for column, given in enumerate(self.givens.every, at.columns["numbers"].start):
             self._write_scale(column, given)
         for key, formula, values in [("mean", steps.mean, 0), ("length", steps.length, 1)]:
             if at.has(key):
                 live = when(f"ISNUMBER({at.cells['position']})", formula(steps.picked))
-                style = page.style("answer", "0.000", align="right", indent=1)
+                style = page.aligned("answer", "0.000")
                 value = self.measured.vectors[values][-1]
                 page.put(at.lines["picked"] - 1, at.columns[key][0], live, value, style)
-        page.row = at.first - 2
 
     def _write_scale(self, column: int, given: Given) -> None:
         page, lines, letter = self.page, self.at.lines, letters(column)
         align = _align(given.known)
         page.widen(column, 11)
-        shown = page.style("answer", given.number_format, align=align, indent=1)
-        page.put(lines["picked"] - 1, column, self._picked(column), given.picks[0], shown)
+        style = page.aligned("answer", given.number_format, align)
+        page.put(lines["picked"] - 1, column, self._picked(column), given.picks[0], style)
         if not given.lacking:
             return
         picked, lacking = f"{letter}{lines['picked']}", given.lacking[0]
-        style = page.style("muted", "[>=100]#,##0.0;0.0####", align=align, indent=1)
+        style = page.aligned("muted", "[>=100]#,##0.0;[>=0.01]0.000;General", align)
         for line in lines.keys() & {"center", "spread", "weight"}:
             page.sheet.write(lines[line] - 1, column, getattr(given, line), style)
         weight = f"{letter}{lines['weight']}" if "weight" in lines else "1"
@@ -293,7 +222,7 @@ class _Sheet:
             lines["unit"] - 1, column, unit, 0 if lacking else given.weight / given.spread, style
         )
         if "zeroed" in lines and column not in self.at.columns["categories"]:
-            muted = page.style("muted", given.number_format, align=align, indent=1)
+            muted = page.aligned("muted", given.number_format)
             page.put(
                 lines["zeroed"] - 1, column, f"N({picked})", 0 if lacking else given.picks[0], muted
             )
@@ -309,7 +238,7 @@ class _Sheet:
         fields = [
             *self._names(table.known.numbers[rows], ids_of(table.known, table.id_column, rows)),
             *before,
-            Field(one_line(target.name), self._labels(self.measured.labels), label_format),
+            Field(one_line(target.name), self.steps.labels(self.measured.labels), label_format),
             *after,
             *(_field(given, given.known, given.filled) for given in self.givens.every),
         ]
@@ -327,25 +256,22 @@ class _Sheet:
         page.gap()  # or Excel would stretch the filter over these rows
         page.heading("Workings")
         for step in self.steps.steps(self._listed(0), self.lesson.most_k):
-            page.sheet.merge_range(page.row, 0, page.row, _INPUT, step.meaning, page.style("muted"))
-            style = page.style("cell", step.number_format, align="right", indent=1)
-            if step.formula:
-                page.put(page.row, _INPUT + 1, step.formula, step.value, style)
-            else:
-                page.sheet.write(page.row, _INPUT + 1, step.value, style)
+            page.caption(step.meaning, "muted", INPUT + 1)
+            style = page.aligned("cell", step.number_format)
+            page.put(page.row, INPUT + 1, step.formula, step.value, style)
             page.row += 1
 
     def _write_picks(self) -> None:
         page, picks, answers = self.page, self.lesson.picks, self.answers
         page.heading(words.offer(self.lesson))
         ids = ids_of(answers.rows, self.run.table.id_column, answers.positions[picks])
-        made = self._labels(self.run.outcome.predictions.values[picks])
+        made = self.steps.labels(self.run.outcome.predictions.values[picks])
         empty = Field("", [None] * len(picks))
         page.table(
             [
                 *self._names(answers.numbers[picks], ids),
                 *[empty] * len(self.steps.before_label),
-                Field("In the run", made, self._answer_format),
+                Field("In the run", made, self.steps.answer_format),
                 *[empty] * len(self.steps.after_label),
                 *(_field(given, given.picks) for given in self.givens.every),
             ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from knn_excel.model.lesson import Working
 from knn_excel.model.search.ruler import ANGLES
 from knn_excel.report import formulas
-from knn_excel.report.distances_columns import Givens, day_shift
-from knn_excel.report.formulas import array, when
+from knn_excel.report.distances_columns import Givens, day_shift, shown_values
+from knn_excel.report.formulas import array, same, when
 from knn_excel.report.page import Field
 from knn_excel.report.run import Run
 from knn_excel.xlsx.refs import letters
 
+INPUT = 2  # the column of the picker, of k and of the answer
 DISTANCE_FORMAT = "[<0.001]General;#,##0.000"
 _STRENGTHS = {
     "inverse": "IF({distance}=0,1,{nearest}/{distance})",
@@ -38,8 +40,8 @@ class Layout:
 
     def __init__(self, widths: dict[str, int], lines: Sequence[str], top: int, rows: int) -> None:
         """`lines` stand above the table's header, from the row `top` down."""
-        starts = np.cumsum([0, *widths.values()]).tolist()
-        self.columns = {key: range(at, at + widths[key]) for key, at in zip(widths, starts)}  # noqa: B905
+        ends = zip(widths.items(), accumulate(widths.values()), strict=True)
+        self.columns = {key: range(end - width, end) for (key, width), end in ends}
         self.lines = {line: row for row, line in enumerate(lines, top)}
         self.first = top + len(lines) + 1
         self.last = self.first + rows - 1
@@ -66,9 +68,9 @@ class Layout:
 
 class Steps:
     def __init__(self, run: Run, working: Working, givens: Givens, date_1904: bool) -> None:
-        self.run, self.working, self.givens = run, working, givens
+        self.run, self.working, self.givens, self.date_1904 = run, working, givens, date_1904
         self.measured, self.model = working.measured, working.measured.model
-        self.recipe, self.shift = self.model.recipe, day_shift(run.target, date_1904)
+        self.recipe = self.model.recipe
         self.weighted = self.recipe.vote != "equal" or self.recipe.balance
         self.median = self.recipe.average == "median" and not run.answers.classifies
         self.angle = self.recipe.metric in ANGLES
@@ -76,6 +78,17 @@ class Steps:
         blanks = any(any(given.lacking) for given in [*givens.numbers, *givens.effects])
         self.point = "zeroed" if blanks else "picked"
         self.at: Layout  # set once the columns are counted
+
+    def labels(self, values: Any) -> Any:
+        """Return the model's labels or predictions as cells."""
+        return shown_values(self.run.target, np.asarray(values), self.date_1904)
+
+    @property
+    def answer_format(self) -> str:
+        answers = self.run.answers
+        return (
+            self.run.target.number_format if answers.classifies else answers.amounts.number_format
+        )
 
     @property
     def before_label(self) -> dict[str, Callable[[], Field]]:
@@ -108,7 +121,7 @@ class Steps:
     def _gaps(self, key: str) -> str:
         at = self.at
         if key == "categories":
-            return f"(1-EXACT({at.own(key)},{at.above('picked', key)}))*{at.above('unit', key)}"
+            return f"(1-{same(at.own(key), at.above('picked', key))})*{at.above('unit', key)}"
         return f"({at.above(self.point, key)}-{at.own(key)})*{at.above('unit', key)}"
 
     def _distance(self) -> Field:
@@ -125,9 +138,9 @@ class Steps:
     def _allowed(self, rule: str) -> str:
         own, picked = self.at.own(rule), self.at.above("picked", rule)
         return {
-            "within": f"EXACT({own},{picked})",
+            "within": same(own, picked),
             "before": f"ISNUMBER({own}),{own}<{picked}",
-            "group": f'OR({picked}="",NOT(EXACT({own},{picked})))',
+            "group": f'OR({picked}="",NOT({same(own, picked)}))',
             "unit": f"{own}<>{picked}",
         }[rule]
 
@@ -204,8 +217,8 @@ class Steps:
             f"ISNUMBER({at.own('distance')})",
             f"MEDIAN({at.cells['low']},{moved},{at.cells['high']})",
         )
-        shape = self.run.answers.amounts.number_format
-        return Field("Adjusted value", self.measured.values - self.shift, shape, formulas=formula)
+        values = self.labels(self.measured.values)
+        return Field("Adjusted value", values, self.answer_format, formulas=formula)
 
     def _up_to(self) -> Field:
         at = self.at
@@ -238,15 +251,17 @@ class Steps:
             Step("Each row's part of that place", working.last_part, part),
             Step("All votes", working.total, f"SUM({self.at.every(self.votes)})"),
         ]
-        bounds, shape = self.model.problem.plausible, self.run.answers.amounts.number_format
+        bounds = np.array(self.model.problem.plausible) - day_shift(self.run.target, self.date_1904)
         return [
             Step(
-                "Picked row's place in the list", 1, f'IFERROR(MATCH({cells["pick"]},{picks},0),"")'
+                "Picked row's place in the list",
+                1,
+                f'IFERROR(MATCH(N({cells["pick"]}),{picks},0),"")',
             ),
             Step("What is wrong", "", problem),
             *(replace(step, formula=self.once_ready(str(step.formula))) for step in voting),
             *(
-                Step(f"{word} adjusted value allowed", bound - self.shift, None, shape)
+                Step(f"{word} adjusted value allowed", bound, None, self.answer_format)
                 for word, bound in zip(["Least", "Most"], bounds, strict=True)
                 if self.recipe.adjust
             ),

@@ -45,9 +45,7 @@ def method(steps: Steps) -> list[str]:
     if any(given.filled for given in givens.compared):
         distance.append("An amber cell was blank, and holds its column's median.")
     if any(given.learned for given in givens.compared):
-        distance.append(
-            "Grey columns were learned from the labeled rows, and stand here as values."
-        )
+        distance.append("Grey columns were learned from the labeled rows, and are given as values.")
     if needs := [_RULES[rule].format(given.header) for rule, given in givens.rules.items()]:
         distance.append(f"Only rows with {' and '.join(needs)} are measured.")
     vote = [
@@ -57,7 +55,7 @@ def method(steps: Steps) -> list[str]:
     if recipe.adjust:
         vote.append(
             f"A neighbor's {one_line(steps.run.target.name)} is first adjusted by "
-            f"{percent(recipe.adjust)} of the difference between the picked row's effect and its own."
+            f"{percent(recipe.adjust)} of the picked row's effect less its own."
         )
     return [" ".join(distance), " ".join(vote)]
 

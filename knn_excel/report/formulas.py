@@ -37,6 +37,11 @@ def is_not_count(cell: str, most: object) -> str:
     return f"IF(ISNUMBER({cell}),OR({cell}<1,{cell}>{most},{cell}<>INT({cell})),TRUE)"
 
 
+def same(one: str, other: str) -> str:
+    """As text, because LibreOffice's EXACT finds no two numbers of a range equal."""
+    return f'EXACT({one}&"",{other}&"")'
+
+
 def distance(power: float, *gaps: str) -> str:
     """Combine arrays of scaled gaps. The power is 1 for Manhattan and 2 for Euclidean."""
     if math.isinf(power):

@@ -12,14 +12,31 @@ from knn_excel.xlsx.refs import Area
 class LivePage(Page):
     """Formulas have no leading "=", and may be marked with formulas.array."""
 
-    def put(self, row: int, column: int, formula: str, value: Any, style: Format) -> None:
-        if formula.startswith("{"):
-            self.sheet.write_array_formula(row, column, row, column, formula, style, value)
+    def aligned(
+        self, name: str, number_format: str = "", align: str = "right", **more: Any
+    ) -> Format:
+        """Return a style that lines up with the cells of a table."""
+        return self.style(name, number_format, align=align, indent=int(align == "left"), **more)
+
+    def put(self, row: int, column: int, formula: str | None, value: Any, style: Format) -> None:
+        """Write a formula with its result or, with no formula, the value alone."""
+        if not formula:
+            self._write(row, column, 1, value, style)
         else:
             self.sheet.write_formula(row, column, formula, style, value)
 
+    def caption(self, text: str, name: str, span: int, align: str = "left") -> None:
+        """Write words across the first columns of the present row, which stays the present one."""
+        self._write(self.row, 0, span, text, self.aligned(name, align=align))
+
     def live_text(
-        self, formula: str, value: Any, style: Format, column: int, span: int, pixels: int = 0
+        self,
+        formula: str | None,
+        value: Any,
+        style: Format,
+        column: int,
+        span: int,
+        pixels: int = 0,
     ) -> Area:
         """Add a formula in one merged row, and return its cell."""
         self.sheet.merge_range(self.row, column, self.row, column + span - 1, "", style)
@@ -37,12 +54,12 @@ class LivePage(Page):
             for line, formula in enumerate(item.formulas or ()):
                 if formula and formula.startswith("{="):
                     name, align = item.marked.get(line, item.style), item.align or "right"
-                    style = self.style(name, item.number_format, align=align, indent=1)
+                    style = self.aligned(name, item.number_format, align)
                     self.put(body.top + line, at, formula, item.values[line], style)
         return body
 
     def live_header(self, body: Area, column: int, formula: str, value: Any, align: str) -> None:
-        style = self.style("header", align=align, indent=1)
+        style = self.aligned("header", align=align)
         self.put(body.top - 1, body.left + column, formula, value, style)
 
     def mark(self, area: Area, condition: str, **properties: Any) -> None:

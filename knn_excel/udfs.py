@@ -15,6 +15,9 @@ from knn_excel.api.grids import TALL, Grid
 from knn_excel.api.options import spelled_as_options
 from knn_excel.errors import KnnError
 
+_SCATTERED = object()
+_ONE_BLOCK = "A range is in several parts. Give one block, and drop columns with the option ignore."
+
 
 class _Unconverted(Accessor):
     """Hands over cells as COM gives them: converting each costs more than a prediction does."""
@@ -26,6 +29,9 @@ class _Unconverted(Accessor):
     @staticmethod
     def _read(context: Any) -> None:
         if (area := context.range) is None:
+            return
+        if (parts := getattr(area.api, "Areas", None)) is not None and parts.Count > 1:
+            context.value = _SCATTERED  # Excel would give the values of the first part alone
             return
         height, width = area.shape
         if height > TALL:
@@ -42,9 +48,12 @@ def _exposed(name: str, answer: Callable[..., cells.Block]) -> Callable[..., Any
 
     def function(*arguments: Any, **named: Any) -> Any:
         try:
+            if any(argument is _SCATTERED for argument in arguments):
+                raise KnnError(_ONE_BLOCK)
             block = answer(*arguments, **named)
         except KnnError as error:
-            return shorten(FAILED + spelled_as_options(str(error)), cells.LONGEST_TEXT)
+            start = cells.PROBLEM if declared.in_words else FAILED
+            return shorten(start + spelled_as_options(str(error)), cells.LONGEST_TEXT)
         return [list(map(_for_excel, row)) for row in block]
 
     function.__name__, function.__doc__ = name, declared.help

@@ -11,6 +11,18 @@ Public Function KnnInWizard() As Boolean
     KnnInWizard = Not Application.CommandBars("Standard").Controls(1).Enabled
 End Function
 
+' Given a range, Python must call back into Excel a dozen times; values travel with the call.
+' A tall range or one in several parts stays a range, for Python to cut or to refuse.
+Public Function KnnValues(Optional ByVal argument As Variant) As Variant
+    If Not IsObject(argument) Then
+        KnnValues = argument
+    ElseIf argument.Areas.Count = 1 And argument.Rows.Count <= $tall Then
+        KnnValues = argument.Value
+    Else
+        Set KnnValues = argument
+    End If
+End Function
+
 ' xlwings hands over one cell as a value, one row as a list, and more as a table.
 Public Function KnnWithErrors(ByVal answer As Variant) As Variant
     Dim r As Long, c As Long

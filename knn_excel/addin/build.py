@@ -15,6 +15,7 @@ from pyopenvba import ExcelFile, VBAModuleKind
 from knn_excel.addin import functions
 from knn_excel.addin.functions import ARGUMENTS, FUNCTIONS, OPTIONAL, Function
 from knn_excel.api.files import write_file
+from knn_excel.api.grids import TALL
 from knn_excel.errors import KnnError
 
 CONFIG = PureWindowsPath(".knn_excel", "knn_excel.conf")  # in the user's profile
@@ -94,7 +95,10 @@ def sources() -> dict[str, str]:
             python_arguments=_quoted(f'{" ".join(PYTHON_FLAGS)} "{_SERVE}"'),
         ),
         "KnnCells": _filled(
-            "KnnCells.bas", failed=_quoted(functions.FAILED), no_answer=_quoted(functions.NO_ANSWER)
+            "KnnCells.bas",
+            tall=str(TALL),
+            failed=_quoted(functions.FAILED),
+            no_answer=_quoted(functions.NO_ANSWER),
         ),
         "KnnFunctions": "Option Explicit\n" + "".join(map(_wrapper, FUNCTIONS.values())),
     }
@@ -113,7 +117,7 @@ def _wrapper(function: Function) -> str:
         name=function.name,
         module=functions.MODULE,
         parameters=", ".join("Optional " * (a in OPTIONAL) + a for a in function.arguments),
-        arguments=", ".join(function.arguments),
+        arguments=", ".join(f"KnnValues({name})" for name in function.arguments),
         unanswered="KnnNoPython(Err.Description)" if function.in_words else "CVErr(xlErrName)",
     )
 

@@ -24,6 +24,7 @@ from knn_excel.table.typed import Rows, Table
 Block = list[list[Any]]
 
 UNANSWERED = object()  # stands for a row that is not blank, yet cannot be predicted
+PROBLEM = "Problem: "
 LONGEST_TEXT = 255  # in a cell of an array
 
 
@@ -97,7 +98,7 @@ def check(new_x: Any, known_x: Any, known_y: Any, k: Any = None, options: Any = 
         table, predictor = _prepared(new_x, known_x, known_y, k, options)
         sentences = list(_account(predictor.predict(table)))
     except KnnError as error:
-        sentences = f"Problem: {error}".splitlines()
+        sentences = f"{PROBLEM}{error}".splitlines()
     return [[line] for text in sentences for line in wrap(spelled_as_options(text), LONGEST_TEXT)]
 
 

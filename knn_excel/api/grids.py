@@ -1,8 +1,10 @@
 """The arguments of a worksheet function, from the values that Excel hands over to cells."""
 
 import io
+import marshal
 import pickle
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -63,10 +65,14 @@ def side_by_side(left: Grid, right: Grid) -> tuple[Cells, Cells]:
 
 def fingerprint(*grids: Grid) -> bytes:
     """Return every value with its type. Comparing the grids themselves would take TRUE for 1."""
+    content = [(grid.height, grid.rows) for grid in grids]
+    # Neither form notes which equal values are one object. The quicker knows no date or currency.
+    with suppress(ValueError):
+        return marshal.dumps(content, 2)
     buffer = io.BytesIO()
     pickler = _Pickler(buffer)
-    pickler.fast = True  # no memo, so that it does not matter which equal values are one object
-    pickler.dump([(grid.height, grid.rows) for grid in grids])
+    pickler.fast = True
+    pickler.dump(content)
     return buffer.getvalue()
 
 

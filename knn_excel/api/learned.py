@@ -1,6 +1,6 @@
 """Labeled ranges, read and fitted once however many formulas refer to them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from knn_excel.api.grids import Grid, fingerprint, side_by_side
@@ -15,7 +15,7 @@ Kept = TypeVar("Kept")
 MOST_MODELS = 32
 MOST_BYTES = 32 * 2**20  # of fingerprints, about 9 a cell; a model takes a few times as much
 
-_recent: dict[tuple[bytes, Hashable], Any] = {}  # the least recently used first
+_recent: list[tuple[tuple[bytes, Any, Settings], Any]] = []  # the last used first
 
 
 class Learned:
@@ -42,20 +42,22 @@ def learned(known_x: Any, known_y: Any, settings: Settings) -> Learned:
 
 def remembered(make: Callable[..., Kept], grids: tuple[Grid, ...], settings: Settings) -> Kept:
     """Return make(*grids, settings), or what it gave or raised before for the same content."""
-    key = fingerprint(*grids), (make, settings)
-    kept = _recent.pop(key, None)
-    if kept is None:
+    key = fingerprint(*grids), make, settings
+    # Comparing with a few long keys is quicker than hashing one.
+    position = next((at for at, entry in enumerate(_recent) if entry[0] == key), None)
+    if position is not None:
+        _recent.insert(0, _recent.pop(position))
+    else:
         try:
-            kept = make(*grids, settings)
+            _recent.insert(0, (key, make(*grids, settings)))
         except KnnError as error:
-            kept = str(error)  # a formula that fails is filled down too
-    _recent[key] = kept
-    while len(_recent) > 1 and _is_full():
-        del _recent[next(iter(_recent))]
-    if isinstance(kept, str):
+            _recent.insert(0, (key, str(error)))  # a formula that fails is filled down too
+        while len(_recent) > 1 and _is_full():
+            _recent.pop()
+    if isinstance(kept := _recent[0][1], str):
         raise KnnError(kept)
     return kept
 
 
 def _is_full() -> bool:
-    return len(_recent) > MOST_MODELS or sum(len(content) for content, _ in _recent) > MOST_BYTES
+    return len(_recent) > MOST_MODELS or sum(len(key[0]) for key, _ in _recent) > MOST_BYTES

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from knn_excel.api.grids import Cells, Grid
@@ -11,6 +12,7 @@ from knn_excel.settings import SETTINGS, Setting, Settings, setting_named, value
 
 # These are about files and sheets; a function has ranges instead.
 _NOT_IN_CELLS = ("target", "data", "new", "visible_only", "encoding", "top", "compare")
+_PLAIN = (str, float, int, type(None))
 _HEADERS = ("setting", "settings", "option", "options", "name")
 _COMMA_BEFORE_NAME = re.compile(r",(?=[^,=]+=)")
 _FLAG = re.compile(r'(?<![\w"-])--([a-z][a-z-]*)(?: ("[^"]*"|\d+|[A-Z]+\b|[a-z]+))?')
@@ -23,6 +25,11 @@ def is_option(setting: Setting, verb: str = "predict") -> bool:
 
 def read_options(options: Any, verb: str = "predict", **arguments: Any) -> Settings:
     """Return the settings. `arguments` are those that the function takes directly, such as k."""
+    plain = all(isinstance(value, _PLAIN) for value in (options, *arguments.values()))
+    return (_read_once if plain else _read)(options, verb, **arguments)
+
+
+def _read(options: Any, verb: str, **arguments: Any) -> Settings:
     pairs = [(name, _one_cell(name, value)) for name, value in arguments.items()]
     if options is not None:
         pairs += _pairs(Grid.of(options).cells())
@@ -39,6 +46,9 @@ def read_options(options: Any, verb: str = "predict", **arguments: Any) -> Setti
         # A formula must keep up with typing, so it chooses only k unless asked for more.
         return replace(settings, tune="k" if settings.k is None else "none")
     return settings
+
+
+_read_once = lru_cache(64, typed=True)(_read)
 
 
 def spelled_as_options(message: str) -> str:

@@ -114,6 +114,15 @@ def test_each_wrapper_passes_its_own_name_and_every_argument(modules, function):
     assert found == [f"String knn_excel.udfs {function.name} {' '.join(given)} {OMITTED}"]
 
 
+def test_ordinary_ranges_travel_as_values_and_others_as_ranges(modules):
+    kinds = """Dim a
+        For Each a In arguments
+            CallUDF = CallUDF & TypeName(a) & " "
+        Next"""
+    call = 'KNN_PREDICT(Range("A1:B2"), Range("A:B"), Range("A1:A2,C1:C2"), Range("A1"))'
+    assert evaluated(modules, call, kinds) == ["String Variant() Range Range Empty Error "]
+
+
 def test_without_python_cells_show_an_error_and_the_check_says_why(modules):
     broken = 'Err.Raise 1000, "x", "Python process exited"'
     assert evaluated(modules, "KNN_PREDICT(1, 2, 3)", broken) == [NAME]

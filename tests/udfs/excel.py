@@ -18,6 +18,7 @@ class Reference:
 
     rows: list
     height: int = 0
+    parts: int = 1
 
 
 def start(yardstick):
@@ -73,7 +74,9 @@ def _as_com(argument):
         return argument
     rows = tuple(tuple(map(_cell, row)) for row in argument.rows)
     rows += tuple(tuple([None] * len(rows[0])) for _ in range(argument.height - len(rows)))
-    return fake_com.Range(rows[0][0] if len(rows) == len(rows[0]) == 1 else rows)
+    area = fake_com.Range(rows[0][0] if len(rows) == len(rows[0]) == 1 else rows)
+    area.Areas = SimpleNamespace(Count=argument.parts)
+    return area
 
 
 def _cell(value):

@@ -21,13 +21,15 @@ def test_two_ranges_share_a_fingerprint_only_when_values_and_types_agree(one, ot
     assert (fingerprint(Grid.of(one)) == fingerprint(Grid.of(other))) == (repr(one) == repr(other))
 
 
-def test_no_two_lookalike_cells_share_a_fingerprint():
-    assert len({fingerprint(Grid.of(cell)) for cell in LOOKALIKES}) == len(LOOKALIKES)
+@pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])
+def test_no_two_lookalike_cells_share_a_fingerprint(beside):
+    assert len({fingerprint(Grid.of((cell, beside))) for cell in LOOKALIKES}) == len(LOOKALIKES)
 
 
-def test_equal_texts_share_a_fingerprint_whether_or_not_they_are_one_object():
+@pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])
+def test_equal_texts_share_a_fingerprint_whether_or_not_they_are_one_object(beside):
     word, copy = "north", "".join(["nor", "th"])
-    assert fingerprint(Grid.of((word, word))) == fingerprint(Grid.of((word, copy)))
+    assert fingerprint(Grid.of((word, word, beside))) == fingerprint(Grid.of((word, copy, beside)))
 
 
 def test_values_from_com_become_the_cells_of_a_file():

@@ -19,7 +19,7 @@ def readings(monkeypatch):
 
         return call
 
-    monkeypatch.setattr(learned, "_recent", {})
+    monkeypatch.setattr(learned, "_recent", [])
     for name in calls:
         monkeypatch.setattr(learned, name, counting(name, getattr(learned, name)))
     return calls

@@ -212,6 +212,7 @@ def test_whole_columns_give_the_answers_of_their_filled_part(formula, process):
         ("KNN_PREDICT", {0: [[1, 2]]}, "new_x"),
         ("KNN_PREDICT", {2: [[1], [2]]}, "known_y"),
         ("KNN_PREDICT", {1: [[None]], 2: [[None]]}, "known_"),
+        ("KNN_PREDICT", {0: Reference([[1]], parts=2)}, "several parts"),
         ("KNN_PROBA", {}, "task=classify"),
         ("KNN_DISTANCE", {}, "one new row"),
     ],

@@ -56,12 +56,16 @@ class Destination:
         files.check_writable(self.original, overwrite=True)
         return self.original
 
-    def _checked_default(self, has_macros: bool) -> Path:
+    def default_name(self, has_macros: bool) -> str:
         if not self.original:
             raise KnnError('The table came from no file, so name one: save("results.xlsx").')
         macros = has_macros or (self.original.suffix.lower() == ".xlsm" and not self.report_only)
         ending = files.REPORT if self.report_only else files.OUTPUT
-        name = files.default_name(self.original, ending, ".xlsm" if macros else ".xlsx")
+        return files.default_name(self.original, ending, ".xlsm" if macros else ".xlsx")
+
+    def _checked_default(self, has_macros: bool) -> Path:
+        name = self.default_name(has_macros)
+        assert self.original
         path = (self.path or self.original.parent) / name
         files.check_writable(path if self.replaces(path) else files.free_path(path), overwrite=True)
         return path

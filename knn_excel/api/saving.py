@@ -56,22 +56,44 @@ def save(
     in_place: bool = False,
 ) -> Path:
     """Save, and return where. `into` is a workbook to add the sheets to, instead of the source."""
-    announce("Saving")
     book, table = contents.book, contents.table
     source = book.path if book else None
-    if into is not None and not files.is_among(Path(into).expanduser(), [source]):
-        book = open_book(Path(into).expanduser())
     if contents.report_only and into is not None:
         raise KnnError("A report is a workbook of its own, so report_only cannot go with into.")
+    if into is not None and not files.is_among(Path(into).expanduser(), [source]):
+        book = open_book(Path(into).expanduser())
     destination = Destination(
         book.path if book else None,
         None if path is None else Path(path).expanduser(),
         *(overwrite, in_place, contents.report_only),
         other_inputs=(source, table.known.file, table.new.file),
     )
-    package = book.package if book and not contents.report_only else None
+    target = destination.checked(_keeps_macros(contents, book))
+    graft, content = _built(contents, book, destination, target)
+    if in_place:
+        return _replace_keeping_backup(target, content, graft)
+    if destination.is_default and not destination.replaces(target):
+        return files.write_numbered(target, content, destination.original)
+    return files.write_file(target, content, overwrite=overwrite, private_as=destination.original)
+
+
+def as_download(contents: Contents) -> tuple[str, bytes]:
+    """Return the default name and what `save` would write, touching no file."""
+    book = contents.book
+    destination = Destination(book.path if book else None, report_only=contents.report_only)
+    name = destination.default_name(_keeps_macros(contents, book))
+    return name, _built(contents, book, destination, Path(name))[1]
+
+
+def _keeps_macros(contents: Contents, book: Book | None) -> bool:
+    return bool(book and book.package and not contents.report_only and has_macros(book.package))
+
+
+def _built(
+    contents: Contents, book: Book | None, destination: Destination, target: Path
+) -> tuple[Graft, bytes]:
+    announce("Saving")
     try:
-        target = destination.checked(has_macros=bool(package and has_macros(package)))
         graft = _grafted(contents, _host(contents, book), destination)
         graft.save(stream := BytesIO(), macro_enabled=target.suffix.lower() == ".xlsm")
     except Damaged as damage:
@@ -79,13 +101,7 @@ def save(
             f'No sheet can be added to "{destination.original}", because {damage}. Open it in '
             "Excel and save it again, or use --report-only."
         ) from None
-    if in_place:
-        return _replace_keeping_backup(target, stream.getvalue(), graft)
-    if destination.is_default and not destination.replaces(target):
-        return files.write_numbered(target, stream.getvalue(), destination.original)
-    return files.write_file(
-        target, stream.getvalue(), overwrite=overwrite, private_as=destination.original
-    )
+    return graft, stream.getvalue()
 
 
 def _grafted(contents: Contents, host: _Host, destination: Destination) -> Graft:

@@ -72,7 +72,7 @@ def write_batch(draft: Draft, lines: Sequence[Line], folder: Path) -> None:
     headers = [field.header for field in fields]
     for row, (line, output) in enumerate(zip(lines, outputs, strict=True), body.top):
         if figures := line.figures:
-            style = page.style("cell", figures.score_format, align="right", indent=1)
+            style = page.style("cell", figures.score_format, align="right")
             scores = (figures.score, figures.baseline)
             page.sheet.write_row(row, headers.index("Score"), scores, style)
         if output and "#" not in output:  # a link takes what follows "#" for a cell

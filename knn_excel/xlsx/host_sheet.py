@@ -189,6 +189,8 @@ def _with_addresses(body: bytes, prefix: bytes) -> bytes:
     def addressed(tag: re.Match[bytes]) -> bytes:
         nonlocal row, column
         given = _ADDRESS.search(tag[2])
+        if not given and re.search(rb"\sr\s*=", tag[2]):
+            raise Damaged(f"an address after row {row} is not one")
         if tag[1] == b"row":
             row, column = int(given[2]) if given else row + 1, -1
             place = str(row)

@@ -23,7 +23,9 @@ class WorkbookPart:
             raise Damaged("it has no list of sheets")
         self._listing = listing
         self._order = [sheet.name for sheet in self._host.sheets]
-        self._nodes = dict(zip(self._order, listing.all("sheet"), strict=True))
+        self._nodes = dict(zip(self._order, self._root.all("sheets", "sheet"), strict=True))
+        if len(self._nodes) < len(self._order):
+            raise Damaged("two of its sheets have the same name")
         self._last_id = max((node.number("sheetId") for node in self._nodes.values()), default=0)
         self._new_names: dict[tuple[str, str | None], tuple[str, str, bool] | None] = {}
         self._recalculate = False

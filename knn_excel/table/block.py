@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knn_excel.arrays import Bools, Ints
 from knn_excel.table.typed import Rows
@@ -42,6 +43,15 @@ class Block:
             rows = _as_slice(np.flatnonzero(rows))
         strips = {name: strip.take(rows) for name, strip in self.strips.items()}
         return replace(self, strips=strips, rows=self.rows[rows])
+
+    def digests(self, names: Iterable[str]) -> NDArray[np.uint64]:
+        """Return a number for each row that is the same for rows with equal cells."""
+        digests = np.zeros(len(self), np.uint64)
+        for strip in map(self.strips.__getitem__, names):
+            others = strip.spread(list(map(hash, strip.others)), 0, np.int64).view(np.uint64)
+            digests += np.nan_to_num(strip.numbers, nan=np.pi).view(np.uint64) + others
+            digests = (digests ^ (digests >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+        return digests
 
     def noting(self, *notes: str) -> "Block":
         return replace(self, notes=(*self.notes, *notes))

@@ -9,7 +9,6 @@ from knn_excel.arrays import Floats
 from knn_excel.table import words
 from knn_excel.table.block import Block
 from knn_excel.table.categories import Spellings
-from knn_excel.xlsx.strip import Strip
 
 COUNTER = "a row counter"
 DIFFERS = "different in every row, so probably an ID"
@@ -85,17 +84,7 @@ class Identities:
 
     @cached_property
     def _different_rows(self) -> int:
-        digest = np.zeros(len(self.block), np.uint64)
-        for strip in self.block.strips.values():
-            digest = (digest ^ (digest >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + _bits(
-                strip
-            )
-        return len(np.unique(digest))
-
-
-def _bits(strip: Strip) -> np.ndarray:
-    numbers = np.nan_to_num(strip.numbers, nan=np.pi).view(np.uint64)
-    return numbers + strip.spread(np.arange(1, len(strip.others) + 1), 0, np.uint64)
+        return len(np.unique(self.block.digests(self.block.strips)))
 
 
 def _by_header(header: str, different: int, filled: int, is_text: bool) -> Identity | None:
@@ -121,5 +110,4 @@ def _is_numbering(different: Floats) -> bool:
     if count == span and count >= (4 if different[0] in (0, 1) else 8):
         return True
     # A counter with gaps: rows were deleted, or are waiting to be predicted.
-    nearly_whole = different[0] in (0, 1, 2) and count >= 10 and count >= 0.8 * span
-    return nearly_whole or count * (count - 1) / (2 * span) > _UNLIKELY_REPEATS
+    return count * (count - 1) / (2 * span) > _UNLIKELY_REPEATS

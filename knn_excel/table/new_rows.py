@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from knn_excel.errors import KnnError
+from knn_excel.errors import KnnError, counted
 from knn_excel.table.block import Block, listed_names
 from knn_excel.table.categories import CategoryReader
 from knn_excel.table.kinds import read_column
@@ -13,6 +13,7 @@ from knn_excel.table.names import matched
 from knn_excel.table.numerals import NumberReader
 from knn_excel.table.target import NO_VALUES
 from knn_excel.table.typed import Column, Table
+from knn_excel.table.words import COUNTER, ID, is_working
 from knn_excel.xlsx.strip import Strip
 
 ABSENT = "the new rows have no such column"
@@ -57,6 +58,30 @@ def joined(table: Table, new: Block, notes: tuple[str, ...] = ()) -> Table:
         basis.positive,
         tuple(dict.fromkeys((*basis.notes, *said))),
         basis,
+    )
+
+
+def by_position(new: Block, table: Block, target: str | None) -> Block:
+    """Name the columns of new rows that have no header, by their places or their order."""
+    standing = {at: name for name, at in table.columns.items()}
+    others = [name for name in table.strips if name != target]
+    described = [name for name in others if not (is_working(name) or ID(name) or COUNTER(name))]
+    numbers = [name for name in described if not np.isnan(table.strips[name].numbers).all()]
+    choices = [list(table.strips), others, described, numbers]
+    under_the_table = new.sheet is table.sheet or not target
+    if under_the_table and all(at in standing for at in new.columns.values()):
+        choices.insert(0, [standing[at] for at in new.columns.values()])
+    for names in choices:
+        if len(names) == len(new.strips):
+            note = f"{new} has no headers, so its columns were taken as {listed_names(names, most=10)}."
+            return replace(
+                new.noting(note),
+                strips=dict(zip(names, new.strips.values(), strict=True)),
+                columns=dict(zip(names, new.columns.values(), strict=True)),
+            )
+    raise KnnError(
+        f"The new rows ({new}) have no headers, and {counted(len(new.strips), 'column')} where the "
+        f"table has {len(others)} to compare on. Give them the table's headers."
     )
 
 

@@ -26,6 +26,22 @@ def unlabeled(contents: Contents, name: str, notes: list[str]) -> Bools:
     return ~strip.filled() | strip.where(is_blank)
 
 
+def without_value(strip: Strip) -> Bools:
+    """Return which cells are blank, or hold only a mark for a missing value."""
+    blank = ~strip.filled()
+    if strip.codes is None:
+        return blank
+    among_numbers = len(strip.others) < 50 and not np.isnan(strip.numbers).all()
+    is_blank = words.is_missing if among_numbers else words.is_blank
+    return blank | strip.where(is_blank)
+
+
+def edge_run(blank: Bools) -> bool:
+    """Return whether some rows are blank, all together at the top or the bottom."""
+    count = int(blank.sum())
+    return 0 < count < len(blank) and bool(blank[:count].all() or blank[-count:].all())
+
+
 def read_target(
     contents: Contents, name: str, settings: Settings, as_category: bool
 ) -> tuple[Column, str, str]:
@@ -84,10 +100,13 @@ def _guess_task(name: str, content: Content, values: Floats | None) -> tuple[str
         note = (
             f'"{name}" has only two values, so the neighbors vote. To average, use --task regress.'
         )
-        return "classify", note if len(different) == 2 and set(different) != {0, 1} else ""
+        return "classify", note if len(different) == 2 else ""
     are_codes = len(different) <= 10 and len(values) >= 3 * len(different)
     if content.kind != "number" or not are_codes or np.any(different % 1):
-        return "regress", ""
+        return "regress", (
+            f'"{name}" holds {content.kind}s, so the neighbors\' values are averaged. To vote on '
+            "them as classes, use --task classify."
+        )
     opening = f'"{name}" holds {len(different)} different whole numbers'
     if words.QUANTITY(name):
         return "regress", (

@@ -108,8 +108,8 @@ WORKING = Words(
 # The same, or an honest column of that name.
 MAYBE_WORKING = Words(
     r"dist distances? distancia distância distanza distanz abstand entfernung afstand jarak mesafe "
-    r"khoảng_cách расстояние d d[xyz] diff\w* delta δ ∆ √ \^ ² sq sqrt squared? root abs "
-    r"manhattan cosine similarity sim neighbou?rs? nearest closest nn votes? top_k in_k k "
+    r"khoảng_cách расстояние d[xyz] diff\w* delta δ ∆ √ \^ ² sq sqrt squared? root abs "
+    r"manhattan cosine similarity sim neighbou?rs? nearest closest nn votes? top_k in_k "
     r"predict\w* pred correct match",
     "거리 유사도 제곱 차이 이웃 근접 예측 距離 距离 類似 近傍",
 )
@@ -126,16 +126,32 @@ NEW = Words(
     "신규 새로운 ^새 테스트 예측 검증 新規 テスト 测试 预测",
 )
 KNOWN = Words(r"train training history known labell?ed latih", "학습 훈련 기존 学習 訓練 训练")
+SORTED = Words("sorted sort sorting ordered sortiert", "정렬 並べ替え 排序")
+SCORING = Words("accuracy error errors rmse mse mae", "정확도 오차")
+FIGURES = Words(
+    r"weights? coef\w* importance correlation mean average min max std sd stdev median sum total",
+    "가중치 평균 계수 편차",
+)
+# What stands before a single value: "k =", "Accuracy", "Checked by:".
+PARAMETER = re.compile(
+    r".*[:=]\s*|\s*(?:k|k ?값|k value|value of k|accuracy|predict\w*(?: \w+)?|result|answer|"
+    r"majority.*|votes?|정확도|예측.{0,4}|결과)\s*",
+    re.I,
+)
+UNIT = re.compile(
+    r"\s*(?:[(\[].*[)\]]|in .{1,12}|[^\w]{1,3}|°.|(?:[kcmµ]?[mglw]|[kmgt]b|k?wh|mah|ft|in|mi|lbs?|"
+    r"oz|s|sec|min|h|hrs?|hours|days|months|years|yrs|pcs|units?|count|times|usd|eur|gbp|krw|pct|"
+    r"percent|mph|mpg|hp|cc|sq ?ft|sqm|yes|y|원|만원|회|개|명|세|년|점)[23²³]?(?:/\w{1,4})?)\s*",
+    re.I,
+)
 
 _TOTALS = (
     r"(?:grand |sub ?-?)?totals?|sum|summe|gesamt(?:ergebnis|summe)?|totale|totaal|somme|suma|"
     r"total general|jumlah|итого|всего|합계|총계|소계|총합계?|合計|小計|総計|合计|总计|小计"
 )
-TOTAL = re.compile(
-    rf"\s*+(?:{_TOTALS})(?:\W.*)?|.{{1,40}} (?:(?:sub)?total|합계|소계|요약)\W*", re.I
-)
+TOTAL = re.compile(rf"\s*+(?:{_TOTALS})\W*|.{{1,40}} (?:(?:sub)?total|합계|소계|요약)\W*", re.I)
 STATISTIC = re.compile(
-    r"\s*+(?:average|avg|mean|median|min|minimum|max|maximum|count|range|variance|var|sd|"
+    rf"\s*+(?:(?:{_TOTALS})\W.*|average|avg|mean|median|min|minimum|max|maximum|count|range|variance|var|sd|"
     r"st(?:d|andard)?\.? ?(?:dev(?:iation)?)(?:\.[ps])?|std|sigma|μ|σ|weights?|max ?- ?min|"
     r"mittelwert|durchschnitt|moyenne|promedio|media|média|rata-rata|계|평균|중앙값|표준 ?편차|분산|"
     r"최[대소댓솟]값?|가중치|平均値?|平均值|最[大小][値值]?|標準偏差|标准差)\W*",
@@ -160,3 +176,8 @@ def is_blank(cell: Cell) -> bool:
 
 def is_missing(cell: Cell) -> bool:
     return isinstance(cell, str) and MISSING.fullmatch(cell) is not None
+
+
+def is_working(header: str) -> bool:
+    """Return whether a header or title may belong to a calculation and not to the data."""
+    return spaced(header) == "k" or any(said(header) for said in (WORKING, MAYBE_WORKING, RANK))

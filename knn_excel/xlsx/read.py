@@ -196,9 +196,10 @@ class _Workbook(Book):
         for cell in markings.uncalculated:
             uncalculated[cell.left].append(cell.top)
         ours = {
-            column_of(mark.letter) or 0: range(mark.first_row - 1, min(mark.last_row, sheet.height))
+            column: range(mark.first_row - 1, min(mark.last_row, sheet.height))
             for mark in marked_columns(package)
-            if mark.sheet == name
+            if mark.sheet == name and (column := column_of(mark.letter)) is not None
+            if mark.still_holds(sheet.cell(mark.first_row - 1, column))
         }
         columns = _overwritten(sheet.columns, uncalculated, UNCALCULATED, name)
         return replace(

@@ -1,0 +1,116 @@
+"""Columns and tables that were worked out from others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from knn_excel.arrays import Floats
+from knn_excel.table import words
+from knn_excel.table.block import Block
+from knn_excel.table.names import matched
+
+MOST_ROWS = 500  # an exact relation shows in any rows, so a few are enough
+_SPARE_ROWS = 3
+_ROUNDING = 0.02
+
+
+def follows(values: Floats, terms: Sequence[Floats], tolerance: float = _ROUNDING) -> bool:
+    """Return whether the values are a weighted sum of the terms and a constant, but for rounding."""
+    design = np.column_stack([values[:MOST_ROWS], *(term[:MOST_ROWS] for term in terms)])
+    design = design[np.isfinite(design).all(axis=1)]
+    if len(design) < len(terms) + 1 + _SPARE_ROWS - (len(terms) == 1) or not len(terms):
+        return False
+    sizes = np.abs(design).max(axis=0)
+    design = design / np.where(sizes > 0, sizes, 1)
+    design -= design.mean(axis=0)
+    wanted, given = design[:, 0], design[:, 1:]
+    if len(np.unique(wanted)) < 3:
+        return False
+    errors = wanted - given @ np.linalg.lstsq(given, wanted, rcond=None)[0]
+    spare = len(design) - len(terms) - 1
+    return bool(np.sqrt(errors @ errors / spare) <= tolerance * wanted.std())
+
+
+def is_distance(values: Floats, columns: Sequence[Floats], point: Sequence[float] = ()) -> bool:
+    """Return whether the values are a distance from some point, or a square on the way to one."""
+    if not np.nanmin(values, initial=0) >= 0 or follows(values, columns, 1e-6):
+        return False
+    values, columns = values[:MOST_ROWS], [column[:MOST_ROWS] for column in columns]
+    with np.errstate(over="ignore", invalid="ignore"):
+        centered = [column - np.nanmean(column) for column in columns if not np.isnan(column).all()]
+        designs = [[column, column**2] for column in centered]
+        designs.append([term for design in designs for term in design])
+        if len(point):
+            gaps = [np.abs(column - at) for column, at in zip(columns, point, strict=True)]
+            designs += [gaps, [gap**2 for gap in gaps], [np.max(gaps, axis=0)]]
+        return any(follows(v, design, 0.01) for design in designs for v in (values, values**2))
+
+
+def looks_scaled(values: Floats) -> bool:
+    """Return whether values are z-scores, or run from 0 to 1."""
+    values = values[~np.isnan(values)]
+    if len(values) < 3 or not np.any(values[:MOST_ROWS] % 1) or np.abs(values).max() > 50:
+        return False
+    slack = 0.02 + 2 / len(values)
+    is_z = abs(values.mean()) < slack and abs(values.std() - 1) < slack
+    return bool(is_z or (values.min() >= 0 and values.max() == 1))
+
+
+def is_scaled_beside(block: Block, table: Block) -> bool:
+    """Return whether a block holds small fractions where the table holds larger numbers."""
+    if words.SCALED(block.title) or (block.sheet is not table.sheet and words.SCALED(str(block))):
+        return not words.SCALED(table.title)
+    verdicts = []
+    for own, other in _shared_numbers(block, table):
+        if np.nanmax(np.abs(other)) > 6 and not np.array_equal(own, other, equal_nan=True):
+            is_small = np.nanmax(np.abs(own)) <= min(4, np.nanmax(np.abs(other)) / 4)
+            stands_out = np.nanmin(own) < np.nanmin(other) or not np.any(other % 1 > 0)
+            verdicts.append(is_small and stands_out and np.any(own % 1 > 0))
+    return 2 * sum(verdicts) > len(verdicts)
+
+
+def is_copy(block: Block, table: Block) -> bool:
+    """Return whether a block is the table again: sorted, scaled, or as differences."""
+    pairs = matched(block.strips, table.strips)
+    if not pairs or abs(len(block) - len(table)) > max(2, len(table) // 5) or len(table) < 3:
+        return False
+    own, others = np.sort(block.digests(pairs)), np.sort(table.digests(pairs.values()))
+    if np.array_equal(own, others) or (_varied(others) and np.isin(own, others).mean() >= 0.75):
+        return True
+    rows = min(len(block), len(table))
+    verdicts = [
+        _derived(mine[:rows], theirs[:rows])
+        for mine, theirs in _shared_numbers(block, table)
+        if len(np.unique(theirs[:MOST_ROWS])) > 3 and not _counts_up(theirs)
+    ]
+    return bool(verdicts) and all(verdicts)
+
+
+def is_excerpt(block: Block, table: Block) -> bool:
+    """Return whether every row of a block is one of the table's, as in a list of the nearest."""
+    pairs = matched(block.strips, table.strips)
+    others = table.digests(pairs.values())
+    return _varied(others) and bool(np.isin(block.digests(pairs), others).all())
+
+
+def _varied(digests: np.ndarray) -> bool:
+    """Where rows repeat by nature, an equal row shows nothing."""
+    return len(np.unique(digests)) > 0.7 * len(digests)
+
+
+def _derived(own: Floats, source: Floats) -> bool:
+    return (
+        follows(own, [source])
+        or is_distance(own, [source])
+        or follows(np.sort(own), [np.sort(source)], 1e-3)
+    )
+
+
+def _counts_up(values: Floats) -> bool:
+    return bool(np.all(np.diff(values[:MOST_ROWS]) == 1))
+
+
+def _shared_numbers(block: Block, table: Block) -> list[tuple[Floats, Floats]]:
+    pairs = matched(block.strips, table.strips).items()
+    numbers = [(block.strips[own].numbers, table.strips[other].numbers) for own, other in pairs]
+    return [pair for pair in numbers if not any(np.isnan(values).all() for values in pair)]

@@ -1,0 +1,117 @@
+"""The column to predict, when the user has not named it."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from knn_excel.arrays import Bools
+from knn_excel.errors import KnnError
+from knn_excel.table import words
+from knn_excel.table.block import Block, listed_names, listed_rows
+from knn_excel.table.categories import Spellings
+from knn_excel.table.identity import Identities
+from knn_excel.table.kinds import Contents
+from knn_excel.table.names import matched
+from knn_excel.table.target import edge_run, without_value
+from knn_excel.xlsx.strip import Cell, Strip
+
+_CHANGE = "--target names another."
+
+
+def edge_runs(contents: Contents) -> dict[str, Bools]:
+    """Return the columns whose blanks are one run at the top or bottom, with those blanks."""
+    return {name: blank for name, blank in _blanks(contents) if edge_run(blank)}
+
+
+def _blanks(contents: Contents) -> Iterator[tuple[str, Bools]]:
+    for name, strip in contents.block.strips.items():
+        blank = without_value(strip)
+        if strip.others and contents[name].reader:
+            blank |= strip.where(words.is_missing)
+        if blank.any() and not blank.all():
+            yield name, blank
+
+
+def guess_target(
+    contents: Contents, new: Block | None, helpers: Collection[str]
+) -> tuple[str, str]:
+    """Return the target and a note on how it was found."""
+    block = contents.block
+    lacking = _lacking(block, new) if new else {}
+    candidates = _likeliest(contents, lacking, helpers)
+    if len(candidates) == 1:
+        return candidates[
+            0
+        ], f'"{candidates[0]}" is predicted, because the new rows have no value for it. {_CHANGE}'
+    runs = edge_runs(contents)
+    waiting = _likeliest(
+        contents, {name: block.strips[name].take(run) for name, run in runs.items()}, helpers
+    )
+    if len(waiting) == 1:
+        rows = listed_rows(block.rows[runs[waiting[0]]])
+        return waiting[
+            0
+        ], f'"{waiting[0]}" is predicted, because it has no value in {rows}. {_CHANGE}'
+    if several := candidates or waiting:
+        problem = f"The new rows have no value for {listed_names(several, most=10)}, so any of them may be the one"
+    elif scattered := [name for name, _ in _blanks(contents) if name not in helpers]:
+        problem = f"In {block} the blanks of {listed_names(scattered, most=10)} are scattered, and do not show the column"
+    else:
+        problem = f"No column of {block} has blanks that show which of {listed_names(block.strips, most=20)} is the one"
+    raise KnnError(f"{problem} to predict. Name it with --target.")
+
+
+def _lacking(table: Block, new: Block) -> dict[str, Strip | None]:
+    """Return the columns that the new rows lack (None) or leave wholly blank."""
+    pairs = matched(table.strips, new.strips)
+    cells = {name: new.strips[pairs[name]] if name in pairs else None for name in table.strips}
+    return {
+        name: strip
+        for name, strip in cells.items()
+        if strip is None or (~strip.filled() | strip.where(words.is_missing)).all()
+    }
+
+
+def _likeliest(
+    contents: Contents,
+    blank: "dict[str, Strip | None] | dict[str, Strip]",
+    helpers: Collection[str],
+) -> list[str]:
+    """Of the columns without values, keep those that could be labels and ask most plainly."""
+    possible = [name for name in blank if _could_be_labels(contents, name)]
+    # "Distance" is a helper beside another blank column, but alone it is what is asked for.
+    names = [name for name in possible if name not in helpers] or [
+        name for name in possible if not words.WORKING(name)
+    ]
+
+    def plainness(name: str) -> int:
+        cells = blank[name]
+        return 0 if cells is None else 2 if cells.where(_asks).any() else 1
+
+    best = max(map(plainness, names), default=0)
+    return [name for name in names if plainness(name) == best]
+
+
+def _asks(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.strip()[:1] in "?？"
+
+
+def _could_be_labels(contents: Contents, name: str) -> bool:
+    block, strip = contents.block, contents.block.strips[name]
+    filled = ~without_value(strip)
+    if contents[name].kind == "empty" or (filled.sum() < 2 < len(block) - 1):
+        return False
+    if words.REMARK(name) and 2 * filled.sum() < len(block):
+        return False
+    if filled.sum() < 6 and not (words.ID(name) or words.COUNTER(name) or words.NAME(name)):
+        return True
+    identities = Identities(block.take(filled))
+    if (values := contents.numbers(name)) is not None:
+        found = identities.of_numbers(name, values[filled]) if not np.isnan(values).all() else None
+    else:
+        found = (
+            identities.of_words(name, Spellings.of(strip.take(filled)))
+            if contents[name].kind == "words"
+            else None
+        )
+    return found is None or found.kind == "category"

@@ -1,0 +1,226 @@
+"""Helper columns: the distances, ranks and scaled copies of a kNN worked by hand.
+
+A header alone is weak evidence, since "Distance" and "Rank" are also honest data. What settles it
+is the formula, the values, and whether the new rows have something of their own in the column.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from knn_excel.arrays import Floats
+from knn_excel.table import words
+from knn_excel.table.block import Block
+from knn_excel.table.copies import MOST_ROWS, follows, is_distance, looks_scaled
+from knn_excel.table.kinds import Contents
+from knn_excel.table.names import matched
+from knn_excel.xlsx.refs import column_of
+
+DISTANCE = "a helper column: a distance, or a step toward one"
+_OURS = re.compile(r"knn (?:prediction|confidence|low|high|distance|rank)", re.I)
+_OWN_ROW = re.compile(r"(?<![\w!$])\$?([A-Z]{1,3})(\d+)(?![\w(])")
+_STRUCTURED = re.compile(r"(?:\[#This Row\],|@)\[?([^\]]+)\]")
+_FIXED = r"(?:(?:'[^']+'|\w+)!)?\$?[A-Z]{1,3}\$\d+"
+_GAP = re.compile(rf"-\(?{_FIXED}|{_FIXED}\)?-")
+_MEASURES = re.compile(r"\^ ?2|POWER\(|ABS\(|SQRT\(|SUMSQ\(", re.I)
+_MOST_FITTED = 60
+
+
+def helper_columns(contents: Contents, target: str | None, new: Block | None) -> dict[str, str]:
+    """Return the reason for each helper column. `new` are the new rows, as far as known."""
+    return _Helpers(contents, target, new).find()
+
+
+def honest_ranks(block: Block, new: Block | None) -> frozenset[str]:
+    """Return the rank columns that the new rows fill too, which makes them data."""
+    pairs = matched(filter(words.RANK, block.strips), new.strips) if new else {}
+    return frozenset(
+        name for name, other in pairs.items() if new and new.strips[other].filled().all()
+    )
+
+
+class _Helpers:
+    def __init__(self, contents: Contents, target: str | None, new: Block | None) -> None:
+        self.contents, self.block, self.target = contents, contents.block, target
+        self.names = [name for name in self.block.strips if name != target]
+        self.new = new if new and len(new) else None
+        self.found: dict[str, str] = {}
+
+    def find(self) -> dict[str, str]:
+        for name in self.names:
+            if _OURS.fullmatch(name):
+                self.found[name] = "written by an earlier run"
+            elif self._is_distance(name):
+                self.found[name] = DISTANCE
+        for name in self._rest():
+            if source := self._scaled_from(name):
+                self.found[name] = f'a helper column: a scaled copy of "{source}"'
+        while more := {name: source for name in self._rest() if (source := self._source(name))}:
+            self.found |= {
+                name: f'a helper column: worked out from "{source}"'
+                for name, source in more.items()
+            }
+        for name in self._rest():
+            if self._in_new(name) == "lacking" and self._says(name):
+                self.found[name] = "a helper column, by its header, and the new rows leave it blank"
+        return self.found
+
+    def _rest(self) -> list[str]:
+        return [name for name in self.names if name not in self.found]
+
+    def _says(self, name: str) -> bool:
+        return name not in self.block.unnamed and words.is_working(name)
+
+    @cached_property
+    def _pairs(self) -> dict[str, str]:
+        return matched(self.names, self.new.strips) if self.new else {}
+
+    def _in_new(self, name: str) -> str:
+        """Return what the new rows have in a column: lacking, zero, some zero, own, or ""."""
+        if not self.new:
+            return ""
+        if name not in self._pairs:
+            return "lacking"
+        strip = self.new.strips[self._pairs[name]]
+        if not (strip.filled() & ~strip.where(words.is_missing)).any():
+            return "lacking"
+        zeros = strip.numbers == 0
+        return "zero" if zeros.all() else "some zero" if zeros.any() else "own"
+
+    def _is_distance(self, name: str) -> bool:
+        state = self._in_new(name)
+        if state == "own":
+            return False
+        if words.WORKING(name) or any(map(_measures_a_gap, self._formulas(name))):
+            return True
+        return (state in ("lacking", "zero") or self._says(name)) and self._fits_a_distance(name)
+
+    def _fits_a_distance(self, name: str) -> bool:
+        values = self.contents.numbers(name)
+        if (
+            values is None
+            or len(self.names) > _MOST_FITTED
+            or len(np.unique(values[:MOST_ROWS])) < 4
+        ):
+            return False
+        features = {
+            other: numbers
+            for other in self.names
+            if other != name
+            and not self._says(other)
+            and other not in self.found
+            and self._in_new(other) != "lacking"
+            if (numbers := self.contents.numbers(other)) is not None
+        }
+        columns = list(features.values())
+        if not columns:
+            return False
+        steps = [s for found in self.found if (s := self.contents.numbers(found)) is not None]
+        return (
+            is_distance(values, columns, self._point(values, features))
+            or follows(values, steps)
+            or follows(values**2, steps)
+        )
+
+    def _point(self, values: Floats, features: dict[str, Floats]) -> list[float]:
+        """Return the row that the distances may be from."""
+        if (zeros := np.flatnonzero(values == 0)).size:
+            return [column[zeros[-1]] for column in features.values()]
+        return (
+            [self.new.strips[self._pairs[name]].numbers[0] for name in features] if self.new else []
+        )
+
+    def _scaled_from(self, name: str) -> str:
+        values = self.contents.numbers(name)
+        if (
+            values is None
+            or len(self.names) > 10 * _MOST_FITTED
+            or not self._seems_scaled(name, values)
+        ):
+            return ""
+        for other in sorted(self._rest()):
+            source = self.contents.numbers(other)
+            if (
+                other == name
+                or source is None
+                or self._in_new(other) == "lacking" != self._in_new(name)
+            ):
+                continue
+            if follows(values, [source], 0.012) and (
+                not self._seems_scaled(other, source)
+                or self._says_scaled(name) > self._says_scaled(other)
+            ):
+                return other
+        return ""
+
+    def _says_scaled(self, name: str) -> bool:
+        return words.SCALED(name) and words.spaced(name) != "z"
+
+    def _seems_scaled(self, name: str, values: Floats) -> bool:
+        if self._says_scaled(name) or looks_scaled(values):
+            return True
+        return self._in_new(name) != "own" and (self._says(name) or self._in_new(name) == "lacking")
+
+    def _source(self, name: str) -> str:
+        """Return the helper column, or the target, from which a column was worked out."""
+        distances = [found for found, reason in self.found.items() if "scaled copy" not in reason]
+        for source in self._read_by(name):
+            if source in distances or source == self.target:
+                return source
+        suspect = (
+            words.RANK(name)
+            or self._in_new(name) == "lacking"
+            or (self._says(name) and self._in_new(name) != "own")
+        )
+        # With no target yet, a label that splits near rows from far ones is no helper.
+        if not suspect or (
+            self.target is None
+            and not self._says(name)
+            and len(np.unique(self.block.digests([name]))) <= len(self.block) / 2
+        ):
+            return ""
+        return next((source for source in distances if self._in_step(name, source)), "")
+
+    def _in_step(self, name: str, source: str) -> bool:
+        """Return whether a column rises or falls with another, or is filled only where it is low."""
+        distances, values = self.contents.numbers(source), self.contents.numbers(name)
+        if distances is None:
+            return False
+        known = ~np.isnan(distances) & (distances != 0)
+        filled = self.block.strips[name].filled()
+        if values is None:
+            near, far = distances[known & filled], distances[known & ~filled]
+            return len(near) > 0 and len(far) > 1 and near.max() <= far.min()
+        known &= ~np.isnan(values)
+        return (
+            known.sum() > 2
+            and np.ptp(values[known]) > 0
+            and any(
+                np.all(np.diff(signed[np.lexsort((signed, distances[known]))]) >= 0)
+                for signed in (values[known], -values[known])
+            )
+        )
+
+    @cached_property
+    def _all_formulas(self) -> dict[str, list[tuple[str, int]]]:
+        return {name: [(self.block.formula(name, at), at) for at in (1, 2)] for name in self.names}
+
+    def _formulas(self, name: str) -> list[str]:
+        return [formula for formula, _ in self._all_formulas[name] if formula]
+
+    def _read_by(self, name: str) -> Iterator[str]:
+        """Yield the columns of its own row that a column's formula reads."""
+        by_position = {at: other for other, at in self.block.columns.items()}
+        first_rows = set((self.block.rows[:3] + 1).tolist())
+        for formula in self._formulas(name):
+            yield from _STRUCTURED.findall(formula)
+            for letter, row in _OWN_ROW.findall(formula):
+                if int(row) in first_rows and (other := by_position.get(column_of(letter) or 0)):
+                    yield other
+
+
+def _measures_a_gap(formula: str) -> bool:
+    formula = formula.replace(" ", "")
+    return "SUMXMY2(" in formula.upper() or bool(_GAP.search(formula) and _MEASURES.search(formula))

@@ -65,15 +65,26 @@ def pasted_copies(hashes: Hashes, columns: Sequence[Floats], ids: Ints | None) -
     for column in columns:
         _, value_of, frequency = np.unique(column, return_inverse=True, return_counts=True)
         by_chance *= frequency[value_of[first]] / len(kinds)
-    copies = np.where((by_chance < 0.05) & (counts <= 5), counts, 1)
-    # Equal rows are natural among few values, but not that each of many rows comes in pairs.
-    if len(counts) >= 8 and (times := np.gcd.reduce(counts)) > 1 and times <= 10:
+    times = _times_pasted(counts)
+    copies = np.where((by_chance < 0.05) & (counts <= max(times, 5)), counts, 1)
+    if times <= 10:
         copies = np.maximum(copies, times)
     order = np.lexsort((kinds,) if ids is None else (ids, kinds))
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
     earlier_copies = position - (counts.cumsum() - counts)[kinds]
     return np.where(copies[kinds] > 1, position - earlier_copies % copies[kinds], -1)
+
+
+def _times_pasted(counts: Ints) -> int:
+    """Equal rows are natural among few values, but not that most of many rows come in pairs."""
+    if len(counts) >= 8 and (times := np.gcd.reduce(counts)) > 1:
+        return int(times)
+    rows_with = np.bincount(counts, minlength=counts.max() + 2)
+    times = int(rows_with.argmax())
+    # Rows drawn independently, however unevenly, make no sharper peak than a Poisson count does.
+    fewer, peak, more = np.sqrt(rows_with[times - 1 : times + 2]) + np.array([1.5, -1.5, 1.5])
+    return times if times > 1 and peak**4 * times > (fewer * more) ** 2 * (times + 1) else 1
 
 
 def linked_rows(count: int, links: Sequence[Ints]) -> Ints:

@@ -9,6 +9,8 @@ from knn_excel.model.search.found import Found, Limits
 from knn_excel.model.search.index import Index, Visit
 from knn_excel.model.search.ruler import Ruler
 
+_PARALLEL = 1e-12  # directions this close differ by rounding alone
+
 
 class AngleIndex:
     def __init__(
@@ -27,7 +29,6 @@ class AngleIndex:
 
             def convert(found: Found, which: Ints = which) -> None:
                 distances = found.distances**2 / 2
-                distances[distances < 1e-24] = 0  # parallel, but for rounding
                 visit(Found(which[found.queries], found.points, distances, found.counts))
 
             directions = self._directions(queries[which], present, spare_axis=1)
@@ -36,7 +37,7 @@ class AngleIndex:
 
     def _build(self, present: tuple[bool, ...]) -> Index:
         points = self._directions(self.points, np.array(present), spare_axis=0)
-        ruler = Ruler(2.0, np.ones(points.shape[1]), np.zeros(points.shape[1], bool))
+        ruler = Ruler(2.0, np.ones(points.shape[1]), np.zeros(points.shape[1], bool), _PARALLEL)
         return Index(points, ruler, self._counts, self._groups)
 
     def _directions(self, rows: Floats, present: Bools, spare_axis: int) -> Floats:

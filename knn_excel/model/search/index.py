@@ -93,6 +93,8 @@ class Index:
         if limits:
             counts -= (points == limits.own_point[:, None]) * limits.own_rows[:, None]
             counts *= limits.allow(points, self.groups) & (points >= 0)
+        if blur := self.ruler.blur:
+            distances[distances < blur], floor = 0, floor - blur
         distances[counts == 0] = np.inf
         order = _nearest_first(distances, points)
         return Found(batch, points.take(order), distances.take(order), counts.take(order)), floor

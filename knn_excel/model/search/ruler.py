@@ -18,6 +18,7 @@ class Ruler:
     power: float
     units: Floats  # the length of a gap of 1 along each axis
     coded: Bools  # axes of whole-number codes, where any two different ones have a gap of 1
+    blur: float = 0.0  # where positions are themselves rounded, a shorter distance is 0
 
     @cached_property
     def _caps(self) -> Floats:

@@ -12,11 +12,14 @@ from knn_excel.errors import counted
 from knn_excel.model.outcome import Outcome
 from knn_excel.report.wording import Amounts, as_date, listed, one_line
 from knn_excel.table.typed import Cell, Column, Rows, Table
+from knn_excel.xlsx.strip import Strip
 
 Item = TypeVar("Item")
 
 
 def take(items: Sequence[Item], positions: Ints) -> list[Item]:
+    if isinstance(items, Strip):
+        return cast(list[Item], items.take(positions)[:])
     return list(map(items.__getitem__, positions.tolist()))
 
 
@@ -25,6 +28,18 @@ def blank_for_nan(numbers: Floats) -> list[Any]:
     cells = numbers.astype(object)
     cells[~np.isfinite(numbers)] = None
     return cells.tolist()
+
+
+def labels_of(table: Table, values: Floats) -> list[Cell]:
+    """Return the model's numbers as the target's labels, amounts or dates, and None for NaN."""
+    assert table.target is not None
+    if table.task == "classify":
+        codes = np.where(np.isnan(values), -1, values).astype(int)
+        return take((*table.target.categories, None), codes)
+    cells = blank_for_nan(values)
+    if table.target.kind == "date":
+        return [None if days is None else as_date(days) for days in cells]
+    return cells
 
 
 @dataclass(frozen=True)
@@ -87,13 +102,7 @@ class Answers:
         return None if position is None else self.target.categories[position]
 
     def labels(self, values: Floats) -> list[Cell]:
-        """Return the model's numbers as labels, amounts or dates, and None for NaN."""
-        if self.classifies:
-            return take((*self.target.categories, None), np.nan_to_num(values, nan=-1).astype(int))
-        cells = blank_for_nan(values)
-        if self.target.kind == "date":
-            return [None if days is None else as_date(days) for days in cells]
-        return cells
+        return labels_of(self.table, values)
 
     def text(self, value: float) -> str:
         """Return one of the model's numbers for a sentence."""
@@ -148,9 +157,18 @@ class Answers:
     @cached_property
     def lacking(self) -> Bools:
         """Rows by used columns: where a new row is blank, and so was not compared."""
-        if self.held_out:
-            return np.zeros((len(self), len(self.table.used)), bool)
-        return np.column_stack([np.isnan(column.new_values) for column in self.table.used])
+        # A labeled row's blank is filled, and a blank is a category where labeled rows have it.
+        skipped = [
+            not (self.held_out or (column.kind == "category" and np.isnan(column.values).any()))
+            for column in self.table.used
+        ]
+        return np.isnan(self.outcome.cases.values) & skipped
+
+    @cached_property
+    def barred(self) -> Bools:
+        """The rows with no prediction because a rule allows no neighbor, not for their blanks."""
+        has_values = (~np.isnan(self.outcome.cases.values)).sum(axis=1) > 0
+        return self.flagged["not predicted"] & has_values & bool(self.table.rules)
 
     @cached_property
     def unseen(self) -> Bools:
@@ -178,7 +196,7 @@ class Answers:
         ]
 
     def _remark(self, flag: str, row: int) -> str:
-        if flag == "not predicted" and self.table.rules and not self.lacking[row].all():
+        if flag == "not predicted" and self.barred[row]:
             return "not predicted: no labeled row may be its neighbor"
         if flag == "few neighbors":
             return f"only {counted(int(self.outcome.predictions.voters[row]), 'neighbor')}"

@@ -24,7 +24,7 @@ def links_to(sheet: str | None, rows: Rows, numbers: Ints) -> list[str] | None:
 def label_field(run: Run, header: str, values: Floats, *, averaged: bool = False) -> Field:
     """Return the model's numbers as the target's labels or amounts."""
     answers = run.answers
-    field = Field(header, answers.labels(values), run.target.number_format)
+    field = Field(header, answers.labels(values), run.target.number_format, widest=48)
     if answers.classifies:
         return replace(field, align="left")
     if averaged or (not field.number_format and np.any(values % 1 > 0)):

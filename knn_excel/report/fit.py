@@ -14,6 +14,7 @@ from knn_excel.report.wording import shown, terminal_width
 
 DIGIT_PIXELS = 7
 _SAMPLE = 100
+_SPACE = 3 / DIGIT_PIXELS
 _UNSEEN = re.compile(r"\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[\\\"_]|\*.")  # in a number format
 
 
@@ -30,12 +31,21 @@ def line_count(text: str, width: float) -> int:
     for paragraph in text.split("\n"):
         lines, used = lines + 1, 0.0
         for word in paragraph.split(" "):
-            size = text_width(word + " ")
+            size = text_width(word)
             if used and used + size > width:
                 lines, used = lines + 1, 0.0
-            spilled = max(math.ceil(text_width(word) / width) - 1, 0)
-            lines, used = lines + spilled, used + size - spilled * width
+            spilled = max(math.ceil(size / width) - 1, 0)
+            lines, used = lines + spilled, used + size - spilled * width + _SPACE
     return lines
+
+
+def header_width(text: str) -> float:
+    """Return the width that holds a short header on one line, and a longer one on two."""
+    words = text.split(" ")
+    if text_width(text) <= 10:
+        return text_width(text)
+    halves = ((" ".join(words[:at]), " ".join(words[at:])) for at in range(min(len(words), 20)))
+    return min(max(map(text_width, pair)) for pair in halves)
 
 
 def sample(values: Any) -> list[Any]:

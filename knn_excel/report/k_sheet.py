@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from knn_excel.model.curves import SIDE_SAMPLE
 from knn_excel.report import look
 from knn_excel.report.charts import dots, line, new_chart
 from knn_excel.report.page import LISTING_TOP, Field, Page
@@ -90,16 +91,19 @@ def _chart(page: Page, run: Run, body: Area) -> Any:
     across = {"name": "k, the number of neighbors", "min": 0, "max": last + 1, "num_format": "0"}
     across |= {"major_unit": 1} if last < 12 else {}
     up: dict[str, Any] = {"num_format": score_format(run).replace(".0%", "%")}
+    # Under an inverse vote a row takes its own whole vote, so the training score says nothing.
+    charted = [curve.held_out] + [curve.training] * (run.in_force["vote"] != "inverse")
     if name != "RMSE":
-        lowest = np.nanmin([curve.held_out, curve.training])
-        up |= {"min": max(float(np.floor(lowest * 10 - 0.1)) / 10, 0), "max": 1}
+        low, high = np.floor(20 * np.nanmin(charted) - 0.1), np.ceil(20 * np.nanmax(charted) + 0.1)
+        up |= {"min": max(float(low) / 20, 0), "max": min(float(high) / 20, 1)}
     chart = new_chart(page.draft, "scatter", SCORE_TITLES[name], across, up)
 
     def add(name: str, rows: Area, column: int, drawn: dict[str, Any]) -> None:
         places = {"categories": page.cells(rows, 0), "values": page.cells(rows, column)}
         chart.add_series({"name": name, **places, **drawn})
 
-    add("Training", body, 3, line(look.GREY, 1.5, "dash"))
+    if len(charted) > 1:
+        add("Training", body, 3, line(look.GREY, 1.5, "dash"))
     add("Held out", body, 1, line(look.BLUE))
     drawn = {
         "best": dots(look.ORANGE, 10),
@@ -131,3 +135,6 @@ def _write_grid(page: Page, run: Run, column: int) -> None:
         for metric, scores in grid.items()
     ]
     page.table([Field("k", curve.ks[shown]), *fields], column)
+    if len(run.table.known) > SIDE_SAMPLE:
+        said = f"This grid and the training score come from a sample of {SIDE_SAMPLE:,} rows."
+        page.lines(said, "note", column, len(_SIDE_WIDTHS) - 1)

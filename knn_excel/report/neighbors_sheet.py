@@ -18,6 +18,7 @@ from knn_excel.xlsx.refs import on_sheet
 NAME = "KNN Neighbors"
 MOST_DETAILED_LINES = 5_000
 MOST_LINES = 50_000
+_FEW = 10
 _LEADING_COLUMNS = 8
 
 
@@ -35,7 +36,7 @@ class _Lines:
         rows = run.answers.order[:LISTING_ROWS]
         counts = np.diff(run.outcome.predictions.neighbors.starts)[rows]
         lines = counts.sum()
-        few = max(MOST_LINES // len(rows), 1) if lines > MOST_LINES else 0
+        few = min(max(MOST_LINES // len(rows), 1), _FEW) if lines > MOST_LINES else 0
         if not 0 < few < counts.max(initial=0):
             return cls(rows, counts, bool(lines + len(rows) <= MOST_DETAILED_LINES), 0)
         return cls(rows, np.minimum(counts, few), False, few)
@@ -94,10 +95,10 @@ class _Columns:
             and not self.lines.detailed
         ):
             served = self.run.answers.cells(id_column, self.owners)
-            fields.append(Field(f"For {one_line(id_column)}", served, align="left"))
+            fields.append(Field(f"For {one_line(id_column)}", served))
         fields.append(Field("Rank", ranks, align="right"))
         if id_column is not None:
-            fields.append(replace(self.users(id_column), align="left"))
+            fields.append(self.users(id_column))
         return [*fields, Field("Row", self.numbers(numbers), links=links)]
 
     def figures(self) -> list[Field]:

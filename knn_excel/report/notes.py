@@ -69,22 +69,24 @@ def details(run: Run) -> list[str]:
 
 def _about_rows(run: Run) -> Iterator[str]:
     answers, k = run.answers, run.in_force["k"]
-    flagged, empty = answers.flagged, answers.lacking.all(axis=1)
-    partial = flagged["blanks"] & ~empty
+    flagged = answers.flagged
+    partial = flagged["blanks"] & ~flagged["not predicted"]
     lacked = answers.column_names(answers.lacking[partial].sum(axis=0) > 0)
-    unseen = answers.column_names(answers.unseen.sum(axis=0) > 0)
     remarks = [
-        (empty, "Not predicted, because every compared column is blank"),
-        (flagged["not predicted"] & ~empty, "Not predicted, because no row may be a neighbor"),
+        (
+            flagged["not predicted"] & ~answers.barred,
+            "Not predicted, because every compared column is blank",
+        ),
+        (answers.barred, "Not predicted, because no row may be a neighbor"),
         (flagged["few neighbors"], f"Fewer than {k:,} rows may be neighbors, so those were used"),
         (partial, f"Blank in {lacked}, and so compared on the other columns only"),
-        (flagged["new category"], f"A value in {unseen} that no labeled row has"),
-        (flagged["no close match"], "No close match, so the prediction is less sure"),
+        (flagged["no close match"], "No close match among the labeled rows, so less sure"),
         (flagged["tie"], "A tied vote, won by the label with the nearest neighbor"),
     ]
+    shown = np.sort(answers.order)  # a call list may be cut short
     for rows, remark in remarks:
-        if rows.any():
-            yield f"{remark}: {_rows_text(run, answers.numbers[rows])}."
+        if len(numbers := answers.numbers[shown[rows[shown]]]):
+            yield f"{remark}: {_rows_text(run, numbers)}."
 
 
 def _rows_text(run: Run, numbers: np.ndarray) -> str:

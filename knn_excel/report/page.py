@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 from xlsxwriter.utility import xl_range_abs
 
 from knn_excel.report import look
-from knn_excel.report.fit import DIGIT_PIXELS, cells_width, line_count, sample, text_width
+from knn_excel.report.fit import DIGIT_PIXELS, cells_width, header_width, line_count, sample
 from knn_excel.report.wording import one_line
 from knn_excel.xlsx.draft import Cells, Draft, Format
 from knn_excel.xlsx.draft_sheet import MOST_LINKS
@@ -18,8 +19,8 @@ from knn_excel.xlsx.refs import MOST_COLUMNS, MOST_ROWS, Area, on_sheet
 ROW_PIXELS = 20
 LISTING_TOP = 4  # the first row of a table that follows a title, counted from 0
 LISTING_ROWS = MOST_ROWS - LISTING_TOP
-_PADDING = 3  # of a column: an indent on one side and a gap on the other
-_FILTER_BUTTON = 2
+_INDENT = 1.3
+_BUTTON_PIXELS = 16
 _BOLD = 1.08  # how much wider bold text is
 _STANDARD_WIDTH = 8.43
 _TALLEST_ROW = 545  # Excel's limit, in pixels
@@ -52,6 +53,7 @@ class _Text:
     row: int
     column: int
     span: int  # 0: as far as the page's text goes
+    has_button: bool = False
 
 
 class Page:
@@ -77,7 +79,7 @@ class Page:
         self._sections: list[int] = []
         self._charts: list[tuple[int, int]] = []  # each one's column and width in pixels
         self._links_left = MOST_LINKS
-        self._is_listing = False
+        self._frozen: int | None = None
 
     def style(self, name: str, number_format: str = "", **more: Any) -> Format:
         return look.style(self.draft, name, number_format, **more)
@@ -133,7 +135,7 @@ class Page:
         if frozen is not None:
             self.sheet.freeze_panes(top + 1, frozen)
             self.sheet.repeat_rows(top)
-            self._is_listing = True
+            self._frozen = frozen
         if self.row > top + 1:
             body = Area(top + 1, left, self.row, column)
             ignored = self.sheet.ignored_errors or {}
@@ -145,35 +147,36 @@ class Page:
         some = sample(item.values)
         is_text = 2 * sum(isinstance(cell, str | bool) for cell in some) >= len(some)
         align = item.align or ("left" if is_text else "right")
+        placed: dict[str, Any] = {"align": align, "indent": int(align == "left")}
         wraps = item.wrap and len(item.values) <= _MOST_WRAPPED_ROWS
-        more = {"align": align, "indent": int(align != "center"), "text_wrap": wraps}
-        names = {item.style, "link", *item.marked.values()} - (
-            {"link"} if not item.links else set()
-        )
-        styles = {name: self.style(name, item.number_format, **more) for name in names}
-        links = self._links(item)
-        marked = dict.fromkeys(_filled(links), styles["link"]) if links else {}
-        marked |= {at: styles[name] for at, name in item.marked.items()}
-        cells = Cells(item.values, styles[item.style], marked, item.formulas, links)
+        cells = self._cells(item, text_wrap=wraps, **placed)
         self.sheet.write_columns(top + 1, column, [cells])
 
-        # A filter's button covers the right edge of its header.
-        indent = (align != "center") + (filters and align == "right")
-        header = self.style("header", align=align, indent=indent)
+        # Filter buttons get a line of their own, or they would cover the headers.
+        header = self.style("header", valign="top" if filters else "vcenter", **placed)
         self._write(top, column, item.span, item.header, header)
-        self._wrapped.append(
-            _Text(item.header, "header" + " filter" * filters, top, column, item.span)
-        )
-        if wraps or item.span > 1:
-            for at, value in enumerate(item.values):
-                if item.span > 1:
-                    self._write(
-                        top + 1 + at, column, item.span, value, marked.get(at, cells.format)
-                    )
-                if wraps and isinstance(value, str):
-                    self._wrapped.append(_Text(value, "cell", top + 1 + at, column, item.span))
+        self._wrapped.append(_Text(item.header, "header", top, column, item.span, filters))
+        for at, value in enumerate(item.values if wraps or item.span > 1 else ()):
+            row = top + 1 + at
+            if item.span > 1:
+                self._write(row, column, item.span, value, cells.marked.get(at, cells.format))
+            if wraps and isinstance(value, str):
+                self._wrapped.append(_Text(value, "cell", row, column, item.span))
         if item.span == 1:
-            self.widen(column, item.width or _fitted(item, wraps, filters))
+            self.widen(column, item.width or _fitted(item, wraps))
+
+    def _cells(self, item: Field, **properties: Any) -> Cells:
+        @cache
+        def styled(name: str) -> Format:
+            return self.style(name, item.number_format, **properties)
+
+        links, usual, marked = self._links(item), item.style, item.marked
+        if links and all(links):
+            usual = "link"
+        elif links:
+            marked = {**{at: "link" for at, link in enumerate(links) if link}, **marked}
+        formats = dict(zip(marked, map(styled, marked.values()), strict=True))
+        return Cells(item.values, styled(usual), formats, item.formulas, links)
 
     def _links(self, item: Field) -> list[str | None] | None:
         """Return the field's links, without those past Excel's limit."""
@@ -244,14 +247,15 @@ class Page:
         return span
 
     def _height(self, text: _Text) -> float:
-        name, _, filtered = text.style.partition(" ")
-        style = look.STYLES[name]
+        style = look.STYLES[text.style]
         scale = style.get("font_size", 11) / 11
-        margin = 1.5 + _FILTER_BUTTON * bool(filtered) if name in ("header", "cell") else 0
-        room = self._width(text.column, text.span) - margin - 1.5 * style.get("indent", 0)
+        indented = text.style in ("header", "cell") or "indent" in style
+        room = self._width(text.column, text.span) - _INDENT * indented
         lines = line_count(text.text, room / scale / (_BOLD if style.get("bold") else 1))
-        boxed = 8 * scale**3 if "bg_color" in style else 0
-        return min(round(lines * ROW_PIXELS * scale + boxed), _TALLEST_ROW)
+        # A box gets some air, unless it stands beside a table whose rows it would make uneven.
+        air = 8 * scale**3 if "bg_color" in style and not text.column else 0
+        extra = _BUTTON_PIXELS if text.has_button else air
+        return min(round(lines * ROW_PIXELS * scale + extra), _TALLEST_ROW)
 
     def _set_up_printing(self) -> None:
         charts = (self._pixels(column) + pixels for column, pixels in self._charts)
@@ -264,7 +268,9 @@ class Page:
         self.sheet.fit_to_pages(pages, 0)
         self.sheet.set_margins(0.45, 0.45, 0.5, 0.65)
         self.sheet.set_footer("&L&8&A&R&8Page &P of &N")
-        if not self._is_listing:
+        if pages > 1 and self._frozen:
+            self.sheet.repeat_columns(0, self._frozen - 1)
+        if self._frozen is None:
             self.sheet.set_h_pagebreaks(self._breaks(down * max(width / across, 1)))
 
     def _breaks(self, page_height: float) -> list[int]:
@@ -279,15 +285,10 @@ class Page:
         return breaks
 
 
-def _filled(links: Sequence[str | None]) -> list[int]:
-    return [at for at, link in enumerate(links) if link]
-
-
-def _fitted(item: Field, wraps: bool, filters: bool) -> float:
+def _fitted(item: Field, wraps: bool) -> float:
     """Return the width that shows a field's cells, and its header on two lines at most."""
     is_bold = any(look.STYLES[name].get("bold") for name in {item.style, *item.marked.values()})
     content = cells_width(item.values, item.number_format) * (_BOLD if is_bold else 1.04)
-    whole, word = text_width(item.header), max(map(text_width, item.header.split() or [""]))
-    header = (whole if whole <= 12 else max(word, 0.6 * whole)) * _BOLD * 1.05
+    header = header_width(item.header) * _BOLD * 1.06
     widest = item.widest * 2 if item.wrap and not wraps else item.widest
-    return min(max(content + _PADDING, header + 2 + _FILTER_BUTTON * filters), widest)
+    return min(max(content + 2 * _INDENT, header + 1.5 * _INDENT), widest)

@@ -11,8 +11,7 @@ from knn_excel.report.fields import SHARE, label_field, links_to, shows_cells
 from knn_excel.report.page import LISTING_ROWS, Field, Page
 from knn_excel.report.run import Run
 from knn_excel.report.story import answer_sentence
-from knn_excel.report.why import why
-from knn_excel.report.wording import one_line
+from knn_excel.report.wording import one_line, quoted
 from knn_excel.xlsx.draft import Draft
 
 NAME = "KNN Predictions"
@@ -21,7 +20,7 @@ _MOST_SHARE_COLUMNS = 8
 
 def write_predictions(draft: Draft, run: Run) -> None:
     """Add the sheet, and a second one for rows that no longer fit on the first."""
-    order, reasons = run.answers.order, why(run)
+    order, reasons = run.answers.order, run.why
     starts = range(0, max(len(order), 1), LISTING_ROWS)
     for number, start in enumerate(starts, 1):
         rows = order[start : start + LISTING_ROWS]
@@ -29,15 +28,16 @@ def write_predictions(draft: Draft, run: Run) -> None:
         part = f" This is sheet {number} of {len(starts)}." if len(starts) > 1 else ""
         page.title(title(run), _subtitle(run) + part)
         leading = row_fields(draft, run, rows, first_rank=start + 1)
-        fields = [
-            *leading,
-            *answer_fields(run, rows),
-            *_share_fields(run, rows),
-            *_remark_fields(run, rows),
-            *_own_fields(run, rows),
-            Field("Why", take(reasons, rows), wrap=True, widest=58, align="left"),
-            _neighbors_field(draft, run, rows),
+        answer = [*answer_fields(run, rows), *_share_fields(run, rows), _flags_field(run, rows)]
+        own = _own_fields(run, rows)
+        reason = [
+            Field("Why", take(reasons, rows), wrap=True, widest=62),
+            Field(
+                "Neighbors", run.answers.voters[rows], links=neighbors_sheet.links(draft, run, rows)
+            ),
         ]
+        # Many columns of the user's would push the reason out of sight.
+        fields = leading + answer + (own + reason if len(own) <= 5 else reason + own)
         page.table(fields, frozen=len(leading), filters=True)
         page.finish()
 
@@ -64,7 +64,7 @@ def row_fields(draft: Draft, run: Run, rows: Ints, first_rank: int = 1) -> list[
     if run.outcome.call_list:
         fields.insert(0, Field("Rank", np.arange(len(rows)) + first_rank))
     if id_column is not None and id_column in answers.rows.cells:
-        fields.append(replace(_own_field(run, id_column, rows), align="left", widest=28))
+        fields.append(replace(_own_field(run, id_column, rows), widest=28))
     return fields
 
 
@@ -102,8 +102,8 @@ def _actual_fields(run: Run, actual: Floats, predicted: Floats) -> list[Field]:
 
 def _share_field(run: Run, rows: Ints, position: int | None) -> Field:
     assert position is not None
-    label = one_line(run.answers.classes[position], 40)
-    return Field(f"Share {label}", run.outcome.predictions.class_shares[rows, position], SHARE)
+    label = quoted(run.answers.classes[position])
+    return Field(f"Share of {label}", run.outcome.predictions.class_shares[rows, position], SHARE)
 
 
 def _share_fields(run: Run, rows: Ints) -> list[Field]:
@@ -123,10 +123,10 @@ def _share_fields(run: Run, rows: Ints) -> list[Field]:
     ]
 
 
-def _remark_fields(run: Run, rows: Ints) -> list[Field]:
+def _flags_field(run: Run, rows: Ints) -> Field:
     remarks = take(run.answers.remarks, rows)
     flagged = {at: "flag" for at, remark in enumerate(remarks) if remark}
-    return [Field("Flags", remarks, marked=flagged, wrap=True, widest=24)] if flagged else []
+    return Field("Flags", remarks, marked=flagged, wrap=True, widest=26)
 
 
 def _own_fields(run: Run, rows: Ints) -> list[Field]:
@@ -137,9 +137,4 @@ def _own_fields(run: Run, rows: Ints) -> list[Field]:
 
 
 def _own_field(run: Run, name: str, rows: Ints) -> Field:
-    return Field(name, run.answers.cells(name, rows), run.number_formats.get(name, ""))
-
-
-def _neighbors_field(draft: Draft, run: Run, rows: Ints) -> Field:
-    counts = run.answers.voters[rows]
-    return Field("Neighbors", counts, links=neighbors_sheet.links(draft, run, rows))
+    return Field(name, run.answers.cells(name, rows), run.number_formats.get(name, ""), widest=48)

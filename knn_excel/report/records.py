@@ -14,7 +14,6 @@ from knn_excel.report.answers import blank_for_nan, ids_of
 from knn_excel.report.notes import notes
 from knn_excel.report.run import Run
 from knn_excel.report.story import story
-from knn_excel.report.why import why
 from knn_excel.report.wording import shown
 from knn_excel.table.typed import Cell
 
@@ -139,7 +138,7 @@ def prediction_fields(run: Run) -> Fields:
         "tie": answers.flagged["tie"].tolist(),
         "no_close_match": answers.flagged["no close match"].tolist(),
         "note": answers.remarks,
-        "why": why(run),
+        "why": run.why,
     }
 
 

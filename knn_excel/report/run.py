@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from knn_excel.errors import counted
 from knn_excel.model.outcome import Outcome
 from knn_excel.report.answers import Answers
+from knn_excel.report.why import why
 from knn_excel.settings import Settings
 from knn_excel.table.typed import Column, Table
 from knn_excel.xlsx.refs import on_sheet
@@ -20,6 +22,10 @@ class Run:
     @cached_property
     def answers(self) -> Answers:
         return Answers(self.table, self.outcome)
+
+    @cached_property
+    def why(self) -> list[str]:
+        return why(self.answers)
 
     @property
     def target(self) -> Column:
@@ -38,7 +44,7 @@ class Run:
             "target": self.target.name,
             "task": table.task,
             "data": on_sheet(table.known.sheet, table.known.range) or None,
-            "new": on_sheet(table.new.sheet, table.new.range) if table.new.range else None,
+            "new": counted(len(table.new), "row"),
         }
         return self.settings.given() | guessed | self.in_force
 

@@ -115,11 +115,12 @@ def _call_list_sentence(run: Run) -> str:
     ranked = f"The call list ranks {rows} by how likely {one_line(run.target.name)} is {label}."
     if math.isnan(call_list.expected_hits) or not length:
         return ranked
-    hits = f"Expect about {_hits(call_list.expected_hits)}"
+    expect = "If they follow their neighbors, expect" if answers.held_out else "Expect"
+    hits = f"{expect} about {_hits(call_list.expected_hits)}"
     if length == len(answers):
-        return f"{ranked} {hits} in all, most of them near the top."
+        return f"{ranked} {hits} in all."
     at_random = _hits(call_list.hits_at_random)
-    return f"{ranked} {hits} in its top {length:,}, against {at_random} in {length:,} at random."
+    return f"{ranked} {hits} in its top {length:,}, against {at_random} if picked at random."
 
 
 def _hits(expected: float) -> str:
@@ -136,7 +137,14 @@ def method_sentence(run: Run) -> str:
     else:
         made = "vote" if run.answers.classifies else run.in_force["average"]
         source = f"is the {made.replace('mean', 'average')} of the {k:,} most similar of {labeled}"
-    return f"Each prediction {source}, compared on {columns}.{_rule_sentence(run)}"
+    said = f"Each prediction {source}, compared on {columns}.{_rule_sentence(run)}"
+    if k > 1 and run.in_force["vote"] != "equal":
+        said += " Nearer rows count more."
+    if run.outcome.predictions.neighbors.adjustments is not None:
+        said += " Each neighbor's value is first adjusted for how it differs."
+    if (cutoff := run.settings.cutoff) and run.answers.positive is not None:
+        said += f" {quoted(run.answers.positive)} wins with {percent(cutoff)} of the vote or more."
+    return said
 
 
 def _rule_sentence(run: Run) -> str:
@@ -211,7 +219,15 @@ def choices(run: Run) -> dict[str, str]:
         "similarity": "nearer neighbors count more, by 1/(1+d)",
         "kernel": "nearer neighbors count more, by exp(-d)",
     }
+    tunings = {
+        "all": "weights, metric, vote and k were chosen"
+        if run.outcome.tuned
+        else "tuning kept the textbook way",
+        "k": "the textbook way, with only k chosen",
+        "none": "the textbook way, with nothing chosen",
+    }
     return {
+        "tune": tunings[settings["tune"]],
         "k": "how many neighbors make each prediction",
         "metric": metrics[settings["metric"]],
         "scale": scales[settings["scale"]],

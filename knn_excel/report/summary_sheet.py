@@ -7,24 +7,23 @@ from dataclasses import replace
 import numpy as np
 
 from knn_excel.errors import counted
-from knn_excel.report import look, notes, predictions_sheet, story
+from knn_excel.report import look, notes, predictions_sheet, settings_sheet, story
 from knn_excel.report.answers import names_of, take
 from knn_excel.report.charts import bars, new_chart
 from knn_excel.report.command import commands
 from knn_excel.report.page import ROW_PIXELS, Field, Page
 from knn_excel.report.records import class_fields
 from knn_excel.report.run import Run
-from knn_excel.report.why import why
 from knn_excel.report.wording import one_line
 from knn_excel.settings import Settings, values
 from knn_excel.table.typed import Column, Table
 from knn_excel.xlsx.draft import Draft
-from knn_excel.xlsx.refs import on_sheet
+from knn_excel.xlsx.refs import Area, on_sheet
 
 NAME = "KNN Summary"
-WIDTHS = (30, 16, 13, 13, 13, 20)
+WIDTHS = (26, 20, 15, 13, 13, 20)
 _FIRST_ROWS = 5
-_MOST_BARS = 40
+_MOST_BARS = 100
 _MOST_CLASSES = 100
 _LEFT_OUT = {"id": "ID", "text": "free text", "helper": "helper column"}
 
@@ -72,13 +71,20 @@ def _write_first_rows(page: Page, run: Run) -> None:
         page.heading("The predictions" if len(rows) > 1 else "The prediction")
     names = names_of(answers.rows, run.table.id_column, answers.positions[rows])
     answer = predictions_sheet.answer_fields(run, rows)[0]
-    reasons = [
-        f"{reason} Flags: {remark}." if reason and remark else reason or remark
-        for reason, remark in zip(take(why(run), rows), take(answers.remarks, rows), strict=True)
-    ]
+    reasons = [_reason(run, row) for row in rows.tolist()]
     page.table(
-        [Field("Row", names), replace(answer, widest=24), Field("Why", reasons, wrap=True, span=4)]
+        [
+            Field(run.table.id_column or "Row", names),
+            replace(answer, widest=26, wrap=True),
+            Field("Why", reasons, wrap=True, span=4),
+        ]
     )
+
+
+def _reason(run: Run, row: int) -> str:
+    ends, remark = story.range_text(run, row), run.answers.remarks[row]
+    parts = [run.why[row], ends and f"80% range: {ends}.", remark and f"Flags: {remark}."]
+    return " ".join(filter(None, parts))
 
 
 def _write_scores(page: Page, run: Run) -> None:
@@ -86,8 +92,8 @@ def _write_scores(page: Page, run: Run) -> None:
     if math.isnan(score.value):
         return
     lines = [("These predictions", score.value, score.rows)]
-    if outcome.tuned and (textbook := outcome.textbook_score):
-        lines.append(("Textbook kNN, with no tuning", textbook.value, textbook.rows))
+    if textbook := outcome.textbook_score:
+        lines.append(("Textbook kNN, with only k chosen", textbook.value, textbook.rows))
     lines.append((story.baseline_words(score).capitalize(), score.baseline, score.rows))
     for name, other in (
         ("These predictions, on the test share", outcome.test_score),
@@ -130,7 +136,7 @@ def _write_classes(page: Page, run: Run) -> None:
             Field("Labeled rows", rows, "#,##0"),
             Field("Tested", tested, "#,##0"),
             Field("Found", found, "#,##0"),
-            Field("Share found", shares, "0%", marked=missed),
+            Field("Share found", shares, "0.0%", marked=missed),
         ]
     )
     if rest := len(classes["label"]) - len(labels):
@@ -149,26 +155,16 @@ def write_columns(page: Page, table: Table, weights: np.ndarray) -> None:
     heaviest = np.argsort(-weights.round(9), kind="stable")
     used = take(table.used, heaviest)
     page.heading("The columns that rows are compared on")
-    top = page.row
     body = page.table(
         [
             Field("Column", [column.name for column in used]),
             Field("Read as", [_reading(column) for column in used]),
             Field("Weight", weights[heaviest], "0%" if len(used) < 20 else "0.0%"),
+            Field("Its share of the distance between two rows", [""] * len(used), span=3),
         ]
     )
-    if len(used) > 1:
-        charted = body._replace(bottom=min(body.bottom, body.top + _MOST_BARS))
-        across = {"visible": False, "min": 0, "major_gridlines": {"visible": False}}
-        up = {"reverse": True, "interval_unit": 1}
-        chart = new_chart(page.draft, "bar", "", across, up, legend=False)
-        places = {"categories": page.cells(charted, 0), "values": page.cells(charted, 2)}
-        chart.add_series({"name": "Weight", **places, **bars(look.BLUE, "0%")})
-        page.row = top
-        page.chart(chart, 325, (charted.bottom - top) * ROW_PIXELS + 8, column=3, offset=10)
-        page.row = body.bottom
-        page.gap(4)
-        page.text("The weight is a column's share of the distance between two rows.", "note")
+    _draw_weights(page, body._replace(bottom=min(body.bottom, body.top + _MOST_BARS)))
+    page.row = body.bottom
     if left_out := [column for column in table.columns if not column.used]:
         page.heading("The columns left out")
         reasons = [column.reason or _LEFT_OUT.get(column.kind, column.kind) for column in left_out]
@@ -178,8 +174,20 @@ def write_columns(page: Page, table: Table, weights: np.ndarray) -> None:
                 Field("Why", reasons, wrap=True, span=5),
             ]
         )
-    page.gap(4)
-    page.text("To change this, use the settings columns, ignore and categories.", "note")
+
+
+def _draw_weights(page: Page, rows: Area) -> None:
+    """Lay a bare bar chart over the table, so that each bar stands in its column's line."""
+    hidden: dict[str, object] = {"visible": False, "major_gridlines": {"visible": False}}
+    across, up = hidden | {"min": 0}, hidden | {"reverse": True}
+    chart = new_chart(page.draft, "bar", "", across, up, legend=False)
+    places = {"categories": page.cells(rows, 0), "values": page.cells(rows, 2)}
+    chart.add_series({"name": "Weight", **places, **bars(look.BLUE)})
+    clear = {"fill": {"none": True}, "border": {"none": True}}
+    chart.set_chartarea(clear)
+    chart.set_plotarea(clear | {"layout": {"x": 0.001, "y": 0.001, "width": 0.99, "height": 0.998}})
+    page.row = rows.top
+    page.chart(chart, 320, (rows.bottom - rows.top) * ROW_PIXELS, column=3, offset=10)
 
 
 def _reading(column: Column) -> str:
@@ -208,6 +216,10 @@ def _write_choices(page: Page, run: Run) -> None:
             Field("Meaning", list(meanings.values()), wrap=True, span=3),
         ]
     )
+    if not run.settings.report_only:
+        page.gap(4)
+        sheet = page.draft.name_for(settings_sheet.NAME)
+        page.text(f"To change these, or the columns that are used, see the sheet {sheet}.", "note")
 
 
 def write_contents(page: Page, contents: Mapping[str, str]) -> None:

@@ -1,6 +1,5 @@
 """The short answer that a terminal shows, as plain text."""
 
-import textwrap
 from pathlib import Path
 
 from knn_excel.errors import counted
@@ -8,8 +7,7 @@ from knn_excel.report import notes
 from knn_excel.report.answers import ids_of
 from knn_excel.report.run import Run
 from knn_excel.report.story import place_of, range_text, story
-from knn_excel.report.why import why
-from knn_excel.report.wording import listed, one_line, percent, terminal_width
+from knn_excel.report.wording import listed, one_line, percent, quoted, terminal_width
 
 _WIDTH = 88
 _MOST_ROWS = 10
@@ -20,28 +18,27 @@ def answer(run: Run, output: Path | None) -> str:
     blocks = [
         paragraph(" ".join(notes.opening(run))),
         paragraph(said),
-        paragraph(why(run)[0]) if len(run.answers) == 1 else _predictions(run),
+        paragraph(run.why[0]) if len(run.answers) == 1 else _predictions(run),
         paragraph(" ".join([method, score, *notes.warnings(run)])),
-        bullets([*_reading(run), *notes.details(run)]),
+        bullets([*notes.details(run), _reading(run)]),
         f"Saved {one_line(str(output), 4096)}" if output else "",
     ]
     return "\n\n".join(block for block in blocks if block)
 
 
 def paragraph(text: str, first: str = "") -> str:
-    # Flags such as --k-max and paths stay whole, so that they can be copied.
-    return textwrap.fill(
-        one_line(text, 4096),
-        _WIDTH,
-        initial_indent=first,
-        subsequent_indent=" " * len(first),
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
+    """Wrap at spaces only, so that a flag such as --k-max can be copied."""
+    lines: list[str] = []
+    for word in one_line(text, 4096).split():
+        if lines and terminal_width(f"{lines[-1]} {word}") <= _WIDTH:
+            lines[-1] += f" {word}"
+        else:
+            lines.append((" " * len(first) if lines else first) + word)
+    return "\n".join(lines)
 
 
 def bullets(sentences: list[str]) -> str:
-    return "\n".join(paragraph(sentence, "- ") for sentence in sentences)
+    return "\n".join(paragraph(sentence, "- ") for sentence in sentences if sentence)
 
 
 def grid(columns: list[tuple[str, list[str], str]]) -> str:
@@ -69,7 +66,7 @@ def _predictions(run: Run) -> str:
         columns.append(("Actual", [answers.text(value) for value in answers.actual[first]], side))
     header, shares = "Confidence", made.confidence[first]
     if run.table.positive is not None:
-        header = f"Share {one_line(answers.positive, 24)}"
+        header = f"Share of {quoted(answers.positive)}"
         shares = made.class_shares[first, run.table.positive]
     columns += [
         ("Prediction", [answers.text(value) for value in made.values[first]], side),
@@ -81,10 +78,12 @@ def _predictions(run: Run) -> str:
     return grid(columns) + (f"\n  ... and {counted(rest, 'more row')}" if rest else "")
 
 
-def _reading(run: Run) -> list[str]:
+def _reading(run: Run) -> str:
     """The guesses about the table, which the user may want to change."""
-    said = [f"Read {place_of(run.table.known)}."] if run.table.known.file else []
-    left_out = [one_line(column.name) for column in run.table.columns if not column.used]
-    if left_out:
+    table, given = run.table, run.settings.given()
+    said = [f"Read {place_of(table.known)}."] if table.known.file else []
+    if left_out := [one_line(column.name) for column in table.columns if not column.used]:
         said.append(f"Not compared: {listed(left_out, 8)}.")
-    return said
+    if flags := [f"--{name}" for name in ("data", "target", "columns", "k") if name not in given]:
+        said.append(f"To choose for yourself, use {listed(flags).replace(' and ', ' or ')}.")
+    return " ".join(said)

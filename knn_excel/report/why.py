@@ -5,18 +5,16 @@ from itertools import pairwise
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats
-from knn_excel.errors import counted
 from knn_excel.report.answers import Answers, names_of
-from knn_excel.report.run import Run
 from knn_excel.report.wording import listed, percent, quoted
 
 _NAMED = 3
 
 
-def why(run: Run) -> list[str]:
+def why(answers: Answers) -> list[str]:
     """Return a sentence for each predicted row, and "" for a row with no prediction."""
-    answers, made = run.answers, run.outcome.predictions
-    openings = _votes(run) if answers.classifies else _averages(run)
+    made = answers.outcome.predictions
+    openings = _votes(answers) if answers.classifies else _averages(answers)
     columns = answers.used_names
     return [
         opening and opening + _likeness(columns, most, least)
@@ -45,16 +43,16 @@ def _nearest_names(answers: Answers, eligible: Bools) -> list[str]:
     return [listed(names[start:stop]) for start, stop in pairwise(edges.tolist())]
 
 
-def _subjects(run: Run) -> Floats:
+def _subjects(answers: Answers) -> Floats:
     """Return the label to explain: on a call list the one that ranks the row."""
-    values, positive = run.outcome.predictions.values, run.table.positive
+    values, positive = answers.outcome.predictions.values, answers.table.positive
     return values if positive is None else np.where(np.isnan(values), np.nan, positive)
 
 
-def _votes(run: Run) -> list[str]:
-    answers, made = run.answers, run.outcome.predictions
-    subjects = np.nan_to_num(_subjects(run), nan=-1).astype(int)
-    agrees = run.target.values[made.neighbors.rows] == subjects[answers.owners]
+def _votes(answers: Answers) -> list[str]:
+    made = answers.outcome.predictions
+    subjects = np.nan_to_num(_subjects(answers), nan=-1).astype(int)
+    agrees = answers.target.values[made.neighbors.rows] == subjects[answers.owners]
     agreeing = np.bincount(answers.owners[agrees], minlength=len(answers))
     shares = made.class_shares[np.arange(len(answers)), subjects]
     names = _nearest_names(answers, agrees | (agreeing == 0)[answers.owners])
@@ -88,19 +86,17 @@ def _vote(label: str, share: float, agreeing: int, voters: int, names: str) -> s
     return f"{count} of its {whole}neighbors {'is' if agreeing == 1 else 'are'} {label}{led}"
 
 
-def _averages(run: Run) -> list[str]:
-    answers, listing = run.answers, run.outcome.predictions.neighbors
+def _averages(answers: Answers) -> list[str]:
+    listing = answers.outcome.predictions.neighbors
     names = _nearest_names(answers, np.ones(len(listing.rows), bool))
-    value = "value" if listing.adjustments is None else "adjusted value"
-    average = "median" if run.in_force["average"] == "median" else "average"
-    if run.in_force["vote"] != "equal":
-        average = f"weighted {average}"
-    return [
-        f"The {value} of its nearest neighbor, {named}"
-        if voters == 1
-        else f"The {average} {value} of {counted(voters, 'neighbor')}, "
-        f"{'led by ' if voters > _NAMED else ''}{named}"
-        if voters
-        else ""
-        for voters, named in zip(answers.voters.tolist(), names, strict=True)
-    ]
+    opening = "The" if listing.adjustments is None else "The adjusted"
+    average = "median" if answers.outcome.settings["average"] == "median" else "average"
+
+    def sentence(voters: int, named: str) -> str:
+        if voters > _NAMED:
+            return f"{opening} {average} of {voters:,} neighbors, led by {named}"
+        if voters > 1:
+            return f"{opening} {average} of {voters} neighbors ({named})"
+        return f"{opening} value of its nearest neighbor, {named}" if voters else ""
+
+    return list(map(sentence, answers.voters.tolist(), names))

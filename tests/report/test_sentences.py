@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import knn_excel
-from knn_excel.report.why import why
 from knn_excel.report.wording import Amounts, listed, percent, terminal_width
 from knn_excel.table.typed import Column
 from tests.report.runs import NEW, SHOP, as_csv, customers, homes, predicted
@@ -84,6 +83,19 @@ def test_the_columns_that_a_new_row_lacks_are_listed(tmp_path):
     assert said(result, "Blank in Visits, and so compared on the other columns only: row 11.")
 
 
+def test_a_blank_is_not_lacking_where_labeled_rows_make_it_a_category(tmp_path):
+    rows = homes(40)
+    rows[1][1] = rows[2][1] = rows[-1][1] = None
+    assert "lacks" not in predicted(tmp_path, rows, k=3).predictions["note"].iloc[-1]
+
+
+def test_a_row_that_a_rule_leaves_alone_says_so(tmp_path):
+    rows = homes(40)
+    rows[-1][1] = "island"
+    result = predicted(tmp_path, rows, k=3, within="District")
+    assert said(result, "Not predicted, because no row may be a neighbor: row 45.")
+
+
 def test_a_rule_that_leaves_too_few_neighbors_is_flagged(tmp_path):
     rows = homes(40)
     rows[1][1] = rows[2][1] = rows[-1][1] = "island"
@@ -110,15 +122,13 @@ def test_a_score_from_the_latest_rows_says_so(tmp_path):
     ],
 )
 def test_why_names_the_neighbors_that_made_the_prediction(tmp_path, settings, sentence):
-    assert why(predicted(tmp_path, SHOP + NEW, scale="none", **settings).run)[0].startswith(
-        sentence
-    )
+    assert predicted(tmp_path, SHOP + NEW, scale="none", **settings).run.why[0].startswith(sentence)
 
 
 def test_why_names_rows_without_ids_by_number_and_the_columns_most_and_least_alike(tmp_path):
     rows = [["Area", "Age", "Price"], [50, 1, 100], [51, 40, 110], [90, 22, 200], [95, 18, 230]]
-    assert why(predicted(tmp_path, [*rows, [50, 15, None]], k=2).run) == [
-        "The average value of 2 neighbors, row 2 and row 3; most alike in Area, least in Age."
+    assert predicted(tmp_path, [*rows, [50, 15, None]], k=2).run.why == [
+        "The average of 2 neighbors (row 2 and row 3); most alike in Area, least in Age."
     ]
 
 

@@ -56,12 +56,14 @@ def test_the_summary_sets_the_score_beside_the_textbook_and_the_baseline(tuned):
     result, _, book = tuned
     outcome, summary = result.run.outcome, book["KNN Summary"]
     assert row_starting(summary, "These predictions")[1] == outcome.score.value
-    assert row_starting(summary, "Textbook kNN, with no tuning")[1] == outcome.textbook_score.value
+    assert (
+        row_starting(summary, "Textbook kNN, with only k chosen")[1] == outcome.textbook_score.value
+    )
     assert row_starting(summary, "Always answering the average")[1] == outcome.score.baseline
 
 
-def test_the_summary_charts_the_weights_heaviest_first(tuned):
-    _, _, book = tuned
+def test_the_summary_charts_the_weights_heaviest_first(tmp_path):
+    book = saved(predicted(tmp_path, homes(), k=3, weights={"Area": 3}))
     (chart,) = book["KNN Summary"]._charts
     names = [point.v for point in chart.series[0].cat.strRef.strCache.pt]
     weights = [float(point.v) for point in chart.series[0].val.numRef.numCache.pt]
@@ -156,9 +158,9 @@ def test_a_call_list_without_new_rows_ranks_those_not_yet_positive(tmp_path):
     book = saved(predicted(tmp_path, rows, positive="yes", top=10, k=9))
     sheet = book["KNN Predictions"]
     assert column(sheet, "Rank") == list(range(1, 11))
-    assert column(sheet, "Share yes") == sorted(column(sheet, "Share yes"), reverse=True)
+    assert column(sheet, 'Share of "yes"') == sorted(column(sheet, 'Share of "yes"'), reverse=True)
     assert {rows[number - 1][-1] for number in column(sheet, "Row")} == {"no"}
-    assert re.search(r"Expect about [\d.]+ hits? in its top 10", all_text(book["KNN Summary"]))
+    assert re.search(r"expect about [\d.]+ hits? in its top 10", all_text(book["KNN Summary"]))
     assert list(dict.fromkeys(column(book["KNN Neighbors"], "For row"))) == column(sheet, "Row")
 
 

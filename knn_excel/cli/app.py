@@ -15,7 +15,7 @@ NoBrowser = Annotated[
 ]
 
 
-def app(shortcut: Shortcut = False, no_browser: NoBrowser = False) -> None:
+def open_page(shortcut: Shortcut = False, no_browser: NoBrowser = False) -> None:
     """Open a page in your browser to drop workbooks on.
 
     The page runs on this computer, and your data stays here. It ends when you press Quit or

@@ -8,6 +8,7 @@ import typer
 
 from knn_excel import __version__
 from knn_excel.cli import addin, console, starters, verbs
+from knn_excel.cli.app import open_page
 from knn_excel.cli.parsing import Command, Group
 from knn_excel.errors import KnnError
 
@@ -21,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command("app", cls=Command)(open_page)
 for command in (verbs.predict, verbs.similar, verbs.fill, starters.demo, starters.template):
     app.command(cls=Command)(command)
 app.add_typer(addin.app, name="addin")

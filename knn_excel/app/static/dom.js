@@ -1,0 +1,50 @@
+// Making elements. Strings become text nodes, so nothing from a workbook is ever read as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+/** Attributes named on… are listeners. Children and attributes that are false or null are left out. */
+export function element(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+export function shape(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (isThere(value)) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter(isThere));
+  return node;
+}
+
+const isThere = (value) => value !== false && value !== null && value !== undefined;
+
+/** Replace what a node holds. The keyboard stays on the element with the same id. */
+export function refill(node, ...children) {
+  const focused = node.contains(document.activeElement) && document.activeElement.id;
+  node.replaceChildren(...children.flat().filter(isThere));
+  if (focused) byId(focused)?.focus({ preventScroll: true });
+}
+
+/** Show a message in an alert. The same message stays put, or it would be read aloud again. */
+export function showProblem(node, message = "") {
+  if ((node.dataset.message ?? "") === message) return;
+  node.dataset.message = message;
+  const hint = "A word such as --ignore names a setting. Each is in step 2, or under More settings.";
+  const hinted = /(^|\s)--[a-z]/.test(message) && element("p", { class: "hint" }, hint);
+  refill(node, message ? element("div", { class: "problem" }, element("p", {}, message), hinted) : null);
+}
+
+export function speak(text) {
+  byId("spoken").textContent = text;
+}
+
+export function noteList(notes) {
+  if (!notes?.length) return null;
+  return element("ul", { class: "notes", "aria-label": "Notes" }, notes.map((note) => element("li", {}, note)));
+}
+
+export const grouped = (number) => number.toLocaleString("en-US");

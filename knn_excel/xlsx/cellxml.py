@@ -117,11 +117,27 @@ def values_xml(values: Sequence[Any], kinds: set[type], date_1904: bool) -> list
         return ["><v>", list(map(repr, values)), "</v></c>"]
     if kinds <= {float, type(None)}:
         return [[f"><v>{v!r}</v></c>" if v is not None and v - v == 0 else BLANK for v in values]]
+    if kinds <= {str, type(None)} and (texts := _plain_texts_xml(set(values))):
+        return [list(map(texts.__getitem__, values))]
     # True equals 1, so booleans among numbers cannot be looked up.
     if kinds <= {str, bool, type(None)} or kinds <= {str, int, float, date, type(None)}:
         distinct = {value: value_xml(value, date_1904) for value in set(values)}
         return [list(map(distinct.__getitem__, values))]
     return [[value_xml(value, date_1904) for value in values]]
+
+
+def _plain_texts_xml(texts: set[str | None]) -> dict[str | None, str] | None:
+    """Return the XML of each text, if one look at them all finds nothing to escape or keep."""
+    filled = [text for text in texts if text]
+    joined = "|".join(["", *filled, ""])
+    if not joined.isprintable() or any(
+        sign in joined for sign in ("&", "<", ">", "_x", "| ", " |")
+    ):
+        return None
+    if max(map(len, filled), default=0) > LONGEST_TEXT // 2:
+        return None
+    xml: dict[str | None, str] = {None: BLANK, "": BLANK}
+    return xml | {text: f' t="inlineStr"><is><t>{text}</t></is></c>' for text in filled}
 
 
 def _all_plain_numbers(values: Sequence[Any], kinds: set[type]) -> bool:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
-from itertools import chain
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
@@ -21,6 +20,7 @@ from knn_excel.xlsx.revision import (
     path,
     relationships_xml,
 )
+from knn_excel.xlsx.splicing import START
 from knn_excel.xlsx.styles import Styles
 from knn_excel.xlsx.workbook_part import WorkbookPart
 
@@ -37,7 +37,6 @@ _SELECTED = re.compile(rb"""(<(?:\w+:)?sheetView\b[^>]*?)\stabSelected\s*=\s*["'
 _CODE_NAME = re.compile(rb"""<(?:\w+:)?sheetPr\b[^>]*?\scodeName\s*=\s*["']([^"'<]*)""")
 _COLUMN_STYLE = re.compile(rb'(<col [^>]*?style=")(\d+)')
 _CONDITIONAL_STYLE = re.compile(rb'(<(?:cfRule|colorFilter) [^>]*?dxfId=")(\d+)')
-_HEAD = 2**14  # a sheet's properties and views come before its first cell
 
 
 class Graft:
@@ -74,7 +73,7 @@ class Graft:
             xml = _renumbered(parts[source], _COLUMN_STYLE, style_ids)
             xml = self.revision.in_dialect(_renumbered(xml, _CONDITIONAL_STYLE, dxf_ids))
             if old := replaced.get(sheet.name):
-                part, xml = old.part, _with_code_name(xml, self.host.read(old.part, _HEAD))
+                part, xml = old.part, _with_code_name(xml, self.host.read(old.part, START))
             else:
                 part = self.revision.add(source, _TYPES["worksheet"])
                 self.workbook.add_sheet(sheet.name, part)
@@ -116,11 +115,8 @@ class Graft:
 
     def _unselect(self, sheet: SheetEntry) -> None:
         """Excel groups all selected sheets, and an edit to one then lands on each of them."""
-        if sheet.part in self.host and _SELECTED.search(self.host.read(sheet.part, _HEAD)):
-            chunks = self.revision.chunks(sheet.part)
-            first = next(chunks)
-            head = _SELECTED.sub(rb"\1", first[:_HEAD])
-            self.revision.write(sheet.part, chain([head + first[_HEAD:]], chunks))
+        if sheet.part in self.host and _SELECTED.search(self.host.read(sheet.part, START)):
+            self.revision.edit_start(sheet.part, partial(_SELECTED.sub, rb"\1"))
 
     def _move_dependents(self, parts: dict[str, bytes], source: str, part: str) -> None:
         """Bring along the drawing that a draft's sheet points at, and the drawing's charts."""

@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from knn_excel.xlsx.splicing import Packed, deflated
+
 _LAST_BLOCK = b"\x03\x00"  # an empty final block, which ends a deflate stream
 _WORTH_THREADS = 2**18
 
 
-def copy_entry(archive: ZipFile, original: ZipInfo, packed: memoryview) -> None:
+def copy_entry(archive: ZipFile, original: ZipInfo, content: Packed) -> None:
     entry = ZipInfo(original.filename, original.date_time)
-    entry.compress_type, entry.CRC = original.compress_type, original.CRC
-    entry.file_size = original.file_size
-    _append(archive, entry, [packed])
+    entry.compress_type = original.compress_type
+    entry.CRC, entry.file_size = content.checksum, content.size
+    _append(archive, entry, content.pieces)
 
 
 def add_entry(archive: ZipFile, name: str, chunks: Iterable[bytes]) -> None:
@@ -28,35 +30,29 @@ def add_entry(archive: ZipFile, name: str, chunks: Iterable[bytes]) -> None:
             entry.file_size += len(chunk)
             yield chunk
 
-    _append(archive, entry, [*_deflated(measured()), _LAST_BLOCK])
+    _append(archive, entry, [*_packed(measured()), _LAST_BLOCK])
 
 
-def _deflated(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _packed(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Compress each chunk on its own: from the first large one on, while the next is made."""
     for chunk in chunks:
         if len(chunk) >= _WORTH_THREADS:
-            yield from _deflated_in_threads(chain([chunk], chunks))
+            yield from _packed_in_threads(chain([chunk], chunks))
         else:
-            yield _deflate(chunk)
+            yield deflated(chunk)
 
 
-def _deflated_in_threads(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _packed_in_threads(chunks: Iterator[bytes]) -> Iterator[bytes]:
     from concurrent.futures import Future, ThreadPoolExecutor
 
     threads = min(os.cpu_count() or 1, 4)
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[bytes]] = deque()
         for chunk in chunks:
-            waiting.append(pool.submit(_deflate, chunk))
+            waiting.append(pool.submit(deflated, chunk))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
-
-
-def _deflate(chunk: bytes) -> bytes:
-    # A flush ends on a whole byte, so the pieces can be joined into one stream.
-    compressor = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
-    return compressor.compress(chunk) + compressor.flush(zlib.Z_SYNC_FLUSH)
 
 
 def _append(archive: ZipFile, entry: ZipInfo, packed: list[bytes | memoryview]) -> None:

@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
 from typing import IO
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from knn_excel.xlsx import packing
 from knn_excel.xlsx.markup import DECLARATION, Document, element
 from knn_excel.xlsx.package import Package, part_key, relationships_part
+from knn_excel.xlsx.splicing import START, Packed, spliced
 
 CONTENT_TYPES = "[Content_Types].xml"
 SPREADSHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -32,6 +33,7 @@ class Revision:
         self.strict = any(name.startswith("http://purl.oclc.org/ooxml/") for name in namespaces)
         self._documents: dict[str, Document] = {}
         self._written: dict[str, tuple[str, Iterable[bytes]]] = {}
+        self._start_edits: dict[str, Callable[[bytes], bytes]] = {}
         self._removed: set[str] = set()
         self._ids: dict[str, set[str]] = {}
         self._typed = {
@@ -49,10 +51,9 @@ class Revision:
             self._documents[key] = self.host.document(part)
         return self._documents[key]
 
-    def chunks(self, part: str) -> Iterator[bytes]:
-        """Hand over a part's content as it now stands, to be passed back to `write`."""
-        written = self._written.get(part_key(part))
-        return iter(written[1]) if written else self.host.chunks(part)
+    def edit_start(self, part: str, edit: Callable[[bytes], bytes]) -> None:
+        """Have the first START bytes of a part changed, however large it is."""
+        self._start_edits[part_key(part)] = edit
 
     def write(self, part: str, content: Iterable[bytes] | Document) -> None:
         """Give a part new content. Chunks are not asked for until the file is written."""
@@ -122,16 +123,33 @@ class Revision:
             types.insert(types.root, default, after=("Default",))
         with ZipFile(stream, "w") as archive:
             for key in {**self.host.entries, **self._written}:
-                if key in self._removed:
-                    continue
-                original = self.host.entries.get(key)
-                name = original.filename if original else self._written[key][0]
-                if key in self._documents:
-                    packing.add_entry(archive, name, [bytes(self._documents[key])])
-                elif key in self._written:
-                    packing.add_entry(archive, name, self._written[key][1])
-                elif original:
-                    packing.copy_entry(archive, original, self.host.packed(name))
+                if key not in self._removed:
+                    self._pack(archive, key)
+
+    def _pack(self, archive: ZipFile, key: str) -> None:
+        original, edit = self.host.entries.get(key), self._start_edits.get(key)
+        name = original.filename if original else self._written[key][0]
+        if key in self._documents:
+            chunks: Iterable[bytes] = [bytes(self._documents[key])]
+        elif key in self._written:
+            chunks = self._written[key][1]
+        elif original and (content := self._still_packed(original, edit)):
+            return packing.copy_entry(archive, original, content)
+        else:
+            chunks = self.host.chunks(name)
+        return packing.add_entry(archive, name, _with_start(chunks, edit) if edit else chunks)
+
+    def _still_packed(self, entry: ZipInfo, edit: Callable[[bytes], bytes] | None) -> Packed | None:
+        packed = self.host.packed(entry.filename)
+        if not edit:
+            return Packed([packed], entry.CRC, entry.file_size)
+        deflated = entry.compress_type == ZIP_DEFLATED
+        return spliced(packed, entry.CRC, entry.file_size, edit) if deflated else None
+
+
+def _with_start(chunks: Iterable[bytes], edit: Callable[[bytes], bytes]) -> Iterator[bytes]:
+    first = next(rest := iter(chunks), b"")
+    return chain([edit(first[:START]) + first[START:]], rest)
 
 
 def path(source: str, target: str) -> str:

@@ -82,6 +82,8 @@ def test_mixed_cells_come_back_as_they_went_in(values):
         ([date(1850, 1, 2)], ["1850-01-02"]),
         ([datetime(2024, 1, 2, 6, tzinfo=UTC)], [datetime(2024, 1, 2, 6)]),
         ([time(6), timedelta(hours=30)], [time(6), timedelta(hours=30)]),
+        (["a", None, "", "매출"], ["a", None, None, "매출"]),
+        (["a", "b "], ["a", "b "]),
         (["a" * 40_000], ["a" * 32_767]),
     ],
 )

@@ -69,12 +69,14 @@ def test_untouched_parts_are_copied_still_compressed(host):
     assert after.packed("xl/theme/theme1.xml") == before.packed("xl/theme/theme1.xml")
 
 
-def test_a_large_sheet_is_whole_after_it_was_compressed_in_pieces():
-    draft = Draft()
-    draft.add_worksheet("Data").write_columns(0, 0, [Cells(range(150_000))])
-    host = BytesIO(as_bytes(draft))
-    assert len(parts(host)["xl/worksheets/sheet1.xml"]) > 2**22
-    assert changed_parts(host, grafted(host)) == []
+def test_a_large_sheet_is_unselected_without_being_compressed_again():
+    draft, part = Draft(), "xl/worksheets/sheet1.xml"
+    draft.add_worksheet("Data").write_columns(0, 0, [Cells(range(50_000))])
+    host = repacked(BytesIO(as_bytes(draft)), BytesIO(), {})
+    output = grafted(host)
+    assert parts(output)[part] == parts(host)[part].replace(b' tabSelected="1"', b"")
+    before, after = (Package(file.getvalue()).packed(part) for file in (host, output))
+    assert before[len(before) // 2 :] == after[-len(before) // 2 :]
 
 
 def test_every_public_workbook_keeps_its_parts_through_two_runs():

@@ -1,15 +1,12 @@
 """The arguments of a worksheet function, from the values that Excel hands over to cells."""
 
-import io
 import marshal
-import pickle
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from knn_excel.table.typed import Cell
 
@@ -49,6 +46,10 @@ class Grid:
         height = height or len(rows)
         return cls(rows[: _filled_rows(rows)] if height > TALL else rows, height)
 
+    @property
+    def size(self) -> int:
+        return len(self.rows) * len(self.rows[0])
+
     def cells(self, height: int = 0) -> Cells:
         """Return the rows as a file's reader would give them, blank ones added up to `height`."""
         rows = self.rows
@@ -63,25 +64,14 @@ def side_by_side(left: Grid, right: Grid) -> tuple[Cells, Cells]:
     return left.cells(left.height - spare), right.cells(right.height - spare)
 
 
-def fingerprint(*grids: Grid) -> bytes:
-    """Return every value with its type. Comparing the grids themselves would take TRUE for 1."""
-    content = [(grid.height, grid.rows) for grid in grids]
-    # Neither form notes which equal values are one object. The quicker knows no date or currency.
-    with suppress(ValueError):
-        return marshal.dumps(content, 2)
-    buffer = io.BytesIO()
-    pickler = _Pickler(buffer)
-    pickler.fast = True
-    pickler.dump(content)
-    return buffer.getvalue()
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        # COM's own kind of date is not meant to be pickled.
-        if isinstance(value, datetime):
-            return datetime.combine, (value.date(), value.time())
-        return NotImplemented
+def fingerprint(grid: Grid) -> object:
+    """Return something equal only for equal values of equal types: Python takes TRUE for 1."""
+    try:
+        # Version 2 does not note which equal values are one object.
+        return grid.height, marshal.dumps(cast(tuple, grid.rows), 2)
+    except ValueError:  # a date or currency, for which the slower way is the only one
+        rows = tuple(map(tuple, grid.rows))
+        return grid.height, rows, list(map(type, chain.from_iterable(rows)))
 
 
 def _filled_rows(rows: Sequence[Sequence[Any]]) -> int:

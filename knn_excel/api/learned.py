@@ -1,6 +1,7 @@
 """Labeled ranges, read and fitted once however many formulas refer to them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from knn_excel.api.grids import Grid, fingerprint, side_by_side
@@ -13,9 +14,18 @@ from knn_excel.table.typed import Table
 Kept = TypeVar("Kept")
 
 MOST_MODELS = 32
-MOST_BYTES = 32 * 2**20  # of fingerprints, about 9 a cell; a model takes a few times as much
+MOST_CELLS = 4_000_000  # over all models; the last one used is kept whatever its size
 
-_recent: list[tuple[tuple[bytes, Any, Settings], Any]] = []  # the last used first
+
+@dataclass
+class _Entry:
+    key: object
+    cells: int
+    made: Any = None
+    failure: str = ""
+
+
+_recent: list[_Entry] = []  # the last used first
 
 
 class Learned:
@@ -42,22 +52,24 @@ def learned(known_x: Any, known_y: Any, settings: Settings) -> Learned:
 
 def remembered(make: Callable[..., Kept], grids: tuple[Grid, ...], settings: Settings) -> Kept:
     """Return make(*grids, settings), or what it gave or raised before for the same content."""
-    key = fingerprint(*grids), make, settings
+    key = make, settings, *map(fingerprint, grids)
     # Comparing with a few long keys is quicker than hashing one.
-    position = next((at for at, entry in enumerate(_recent) if entry[0] == key), None)
-    if position is not None:
-        _recent.insert(0, _recent.pop(position))
-    else:
+    position = next((at for at, entry in enumerate(_recent) if entry.key == key), None)
+    if position is None:
+        entry = _Entry(key, sum(grid.size for grid in grids))
         try:
-            _recent.insert(0, (key, make(*grids, settings)))
+            entry.made = make(*grids, settings)
         except KnnError as error:
-            _recent.insert(0, (key, str(error)))  # a formula that fails is filled down too
-        while len(_recent) > 1 and _is_full():
-            _recent.pop()
-    if isinstance(kept := _recent[0][1], str):
-        raise KnnError(kept)
-    return kept
+            entry.failure = str(error)  # a formula that fails is filled down too
+    else:
+        entry = _recent.pop(position)
+    _recent.insert(0, entry)
+    while len(_recent) > 1 and _is_full():
+        _recent.pop()
+    if entry.failure:
+        raise KnnError(entry.failure)
+    return entry.made
 
 
 def _is_full() -> bool:
-    return len(_recent) > MOST_MODELS or sum(len(key[0]) for key, _ in _recent) > MOST_BYTES
+    return len(_recent) > MOST_MODELS or sum(entry.cells for entry in _recent) > MOST_CELLS

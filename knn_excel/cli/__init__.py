@@ -1,6 +1,7 @@
 """The command line: it parses, calls the API and shows the answer."""
 
 import gc
+import os
 import sys
 
 INTERRUPTED = 130  # what shells report for Ctrl-C
@@ -9,6 +10,8 @@ INTERRUPTED = 130  # what shells report for Ctrl-C
 def main() -> None:
     # Imports and cells make many objects and few cycles, so collecting often is wasted time.
     gc.set_threshold(500_000)
+    # Idle BLAS threads would otherwise spin, on the cores that reading and searching need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         from knn_excel.cli.program import run
 

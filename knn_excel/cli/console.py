@@ -87,10 +87,12 @@ class _Display:
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
         with _screen:
-            stage = TextColumn("{task.description}", markup=False)
+            stage, terminal = TextColumn("{task.description}", markup=False), Console(stderr=True)
+            if not terminal.is_interactive:
+                return
             _bar = Progress(
                 *(stage, BarColumn(), TimeElapsedColumn()),
-                console=Console(stderr=True),
+                console=terminal,
                 transient=True,
                 redirect_stdout=False,
                 refresh_per_second=5,

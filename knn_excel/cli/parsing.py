@@ -12,19 +12,25 @@ from typer.core import TyperCommand, TyperGroup
 
 from knn_excel.settings import SETTINGS, Setting, settings_of, values
 
+Action = Callable[..., None]
+
 _EXAMPLES = "Examples:"
 _ARGUMENTS = "Arguments"
 _FIRST_TOPICS = (_ARGUMENTS, *dict.fromkeys(setting.topic for setting in SETTINGS.values()))
 _LISTS = (values.names, values.weights)
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's **flags into one flag for each setting of the verb of its name."""
-    signature = inspect.signature(command)
-    *own, _ = signature.parameters.values()
-    flags = [_flag(setting) for setting in settings_of(command.__name__)]
-    command.__signature__ = signature.replace(parameters=own + flags)  # type: ignore[attr-defined]
-    return command
+def flags_of(shared: Action, without: tuple[str, ...]) -> Callable[[Action], Action]:
+    """Give a command the parameters of `shared`, and a flag for each setting of its verb."""
+    *parameters, _ = inspect.signature(shared).parameters.values()
+    kept = [parameter for parameter in parameters if parameter.name not in without]
+
+    def declare(command: Action) -> Action:
+        flags = [*kept, *map(_flag, settings_of(command.__name__))]
+        command.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+        return command
+
+    return declare
 
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:

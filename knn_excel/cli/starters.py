@@ -36,7 +36,7 @@ def demo(output: Output = None, overwrite: Overwrite = False) -> None:
     path = _destination(output, templates.DEMO_NAME, overwrite)
     templates.write_demo(path, overwrite=overwrite)
     console.say(f'Wrote a made-up example. Running: knn-excel predict "{path}"\n')
-    run_verb("predict", [str(path)], {})
+    run_verb("predict", [str(path)])
 
 
 def template(name: Name = None, output: Output = None, overwrite: Overwrite = False) -> None:

@@ -1,14 +1,16 @@
 """knn-excel predict, similar and fill."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from knn_excel.cli import console
-from knn_excel.cli.parsing import as_path, given, with_settings
+from knn_excel.cli.parsing import as_path, flags_of, given
 from knn_excel.errors import KnnError, counted
 from knn_excel.settings import values
+
+if TYPE_CHECKING:
+    from knn_excel.api.batch import Batch, Done
 
 SOME_FAILED = 1
 
@@ -68,8 +70,8 @@ SettingsFrom = Annotated[
 ]
 
 
-@with_settings
-def predict(
+def run_verb(
+    verb: str,
     files: Files,
     output: Output = None,
     overwrite: Overwrite = False,
@@ -81,6 +83,56 @@ def predict(
     settings_from: SettingsFrom = None,
     **flags: Any,
 ) -> None:
+    """Work through the files, and print the answer to each as it comes."""
+    failed = 0
+    with console.progress():
+        from knn_excel.api.batch import Batch, Job
+
+        job = Job(
+            verb,
+            given(flags),
+            output=as_path(output),
+            overwrite=overwrite,
+            in_place=in_place,
+            save=not no_save,
+            known=as_path(known),
+            settings_from=as_path(settings_from),
+            as_json=as_json,
+        )
+        batch = Batch(job, files, _jobs(jobs))
+        for done in batch.run():
+            failed += bool(done.error)
+            _show(done, batch.several)
+    if batch.several:
+        (console.warn if as_json else console.say)(_closing(batch, failed))
+    if failed:
+        raise typer.Exit(SOME_FAILED)
+
+
+def _show(done: "Done", several: bool) -> None:
+    if done.record is not None:
+        console.say_json(done.record)
+    if done.error:
+        console.warn(done.line)
+    elif done.record is None:
+        console.say(done.line if several else done.answer)
+
+
+def _closing(batch: "Batch", failed: int) -> str:
+    failures = f", {failed:,} failed" if failed else ""
+    summary = f" Summary: {batch.summary}" if batch.summary else ""
+    return f"{counted(len(batch.files) - failed, 'file')} done{failures}.{summary}"
+
+
+def _jobs(typed: str | None) -> int | None:
+    try:
+        return None if typed is None else values.count(typed)
+    except ValueError as error:
+        raise KnnError(f'--jobs must be {error}, not "{typed}".') from None
+
+
+@flags_of(run_verb, without=("verb",))
+def predict(**flags: Any) -> None:
     """Predict the rows that lack a label from those that have one.
 
     The results are added to a copy of the workbook. No flag is needed: the table, the column to
@@ -93,22 +145,11 @@ def predict(
       knn-excel predict shop.xlsx --positive yes --top 3
       knn-excel predict branches --known history.xlsx -o results
     """
-    saving = _saving(output, overwrite, in_place, no_save, as_json)
-    sources = {"known": as_path(known), "settings_from": as_path(settings_from)}
-    run_verb("predict", files, flags, jobs, **saving, **sources)
+    run_verb("predict", **flags)
 
 
-@with_settings
-def similar(
-    files: Files,
-    output: Output = None,
-    overwrite: Overwrite = False,
-    in_place: InPlace = False,
-    no_save: NoSave = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
-    **flags: Any,
-) -> None:
+@flags_of(run_verb, without=("verb", "known", "settings_from"))
+def similar(**flags: Any) -> None:
     """Find lookalikes, odd rows and near-duplicates.
 
     It lists the nearest rows of each row, and predicts no column. The results
@@ -118,21 +159,11 @@ def similar(
       knn-excel similar shop.xlsx
       knn-excel similar shop.xlsx --like C007 --top 10
     """
-    saving = _saving(output, overwrite, in_place, no_save, as_json)
-    run_verb("similar", files, flags, jobs, **saving)
+    run_verb("similar", **flags)
 
 
-@with_settings
-def fill(
-    files: Files,
-    output: Output = None,
-    overwrite: Overwrite = False,
-    in_place: InPlace = False,
-    no_save: NoSave = False,
-    as_json: Json = False,
-    jobs: Jobs = None,
-    **flags: Any,
-) -> None:
+@flags_of(run_verb, without=("verb", "known", "settings_from"))
+def fill(**flags: Any) -> None:
     """Fill the blanks of every column from the nearest rows.
 
     The filled table goes on a new sheet, in a copy of the workbook.
@@ -141,49 +172,4 @@ def fill(
       knn-excel fill survey.xlsx
       knn-excel fill survey.xlsx --within Region -o filled.xlsx
     """
-    run_verb("fill", files, flags, jobs, **_saving(output, overwrite, in_place, no_save, as_json))
-
-
-def run_verb(
-    verb: str, files: Sequence[str], flags: dict[str, Any], jobs: str | None = None, **job: Any
-) -> None:
-    """Work through the files, and print the answer to each as it comes."""
-    failed = 0
-    with console.progress():
-        from knn_excel.api.batch import Batch, Job
-
-        batch = Batch(Job(verb, given(flags), **job), files, _jobs(jobs))
-        for done in batch.run():
-            failed += bool(done.error)
-            if done.record is not None:
-                console.say_json(done.record)
-            if done.error:
-                console.warn(done.line)
-            elif done.record is None:
-                console.say(done.line if batch.several else done.answer)
-    if batch.several:
-        closing = f"{counted(len(batch.files) - failed, 'file')} done"
-        closing += f", {failed:,} failed." if failed else "."
-        closing += f" Summary: {batch.summary}" if batch.summary else ""
-        (console.warn if job.get("as_json") else console.say)(closing)
-    if failed:
-        raise typer.Exit(SOME_FAILED)
-
-
-def _saving(
-    output: str | None, overwrite: bool, in_place: bool, no_save: bool, as_json: bool
-) -> dict[str, Any]:
-    return {
-        "output": as_path(output),
-        "overwrite": overwrite,
-        "in_place": in_place,
-        "save": not no_save,
-        "as_json": as_json,
-    }
-
-
-def _jobs(typed: str | None) -> int | None:
-    try:
-        return None if typed is None else values.count(typed)
-    except ValueError as error:
-        raise KnnError(f'--jobs must be {error}, not "{typed}".') from None
+    run_verb("fill", **flags)

@@ -209,6 +209,52 @@ def test_only_a_full_path_can_name_python(modules, path, accepted):
     assert interpreter.run("KnnIsFullPath", [path]) is accepted
 
 
+def starting(modules, loads, starts):
+    """Ask twice for the server, with Windows, the library and the user's file played by VBA."""
+    source = re.sub(r"Private Declare .*", "", modules["KnnPython"])
+    source = re.sub(r"(?s)Private Function Configured.*?End Function", "", source)
+    interpreter = vba.Interpreter()
+    interpreter.add_module(source, name="KnnPython")
+    interpreter.add_module(
+        f"""Dim log
+        Function Configured(key)
+            Configured = "C:\\" & key
+        End Function
+        Function LoadLibrary(fullName)
+            log = log & "load " & fullName & "|"
+            LoadLibrary = {int(loads)}
+        End Function
+        Function XLPyDLLActivateAuto(result, command, mode)
+            log = log & "start " & Split(command, " ")(0) & "|"
+            If {starts} Then Set result = New Collection Else result = "exited"
+            XLPyDLLActivateAuto = {int(not starts)}
+        End Function
+        Function Twice()
+            Dim turn, outcome
+            On Error Resume Next
+            For turn = 1 To 2
+                Err.Clear
+                outcome = TypeName(KnnServer())
+                log = log & IIf(Err.Number, Err.Description, outcome) & "|"
+            Next
+            Twice = log
+        End Function""",
+        name="Windows",
+    )
+    return interpreter.run("Twice").split("|")[:-1]
+
+
+def test_the_library_is_loaded_once_by_its_full_name_and_never_searched_for(modules):
+    name = build.dll_names()[1]
+    load, start = rf"load C:\DLL_FOLDER\{name}", r'start "C:\INTERPRETER_WIN"'
+    assert starting(modules, True, True) == [load, start, "Collection", start, "Collection"]
+    assert starting(modules, False, True) == [load, f"{name} cannot be loaded."] * 2
+
+
+def test_a_python_that_does_not_start_is_not_waited_for_in_every_cell(modules):
+    assert starting(modules, True, False)[2:] == ["exited", "exited"]
+
+
 def test_python_imports_nothing_from_the_folder_of_a_workbook(modules, tmp_path):
     interpreter = vba.Interpreter()
     interpreter.add_module(modules["KnnPython"], name="KnnPython")

@@ -10,7 +10,21 @@ from knn_excel.api.options import read_options, spelled_as_options
 from knn_excel.errors import KnnError
 from tests.udfs.excel import NA, SPILL
 
-LOOKALIKES = [True, 1.0, "1", "TRUE", False, 0.0, "", None, NA, float(NA), Decimal("1.5"), 45292.0]
+LOOKALIKES = [
+    True,
+    1.0,
+    "1",
+    "TRUE",
+    False,
+    0.0,
+    "",
+    None,
+    NA,
+    float(NA),
+    Decimal("1.5"),
+    Decimal(1),
+    45292.0,
+]
 LOOKALIKES += [datetime(2024, 1, 1), datetime(2024, 1, 1, 0, 0, 1), "a", "A", 1 + 2**-52]
 GRIDS = st.lists(st.tuples(*[st.sampled_from(LOOKALIKES)] * 2), min_size=1, max_size=2)
 
@@ -23,7 +37,8 @@ def test_two_ranges_share_a_fingerprint_only_when_values_and_types_agree(one, ot
 
 @pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])
 def test_no_two_lookalike_cells_share_a_fingerprint(beside):
-    assert len({fingerprint(Grid.of((cell, beside))) for cell in LOOKALIKES}) == len(LOOKALIKES)
+    prints = [fingerprint(Grid.of((cell, beside))) for cell in LOOKALIKES]
+    assert all(prints.count(each) == 1 for each in prints)
 
 
 @pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])

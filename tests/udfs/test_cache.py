@@ -80,7 +80,7 @@ def test_the_least_recently_used_model_makes_room(readings, monkeypatch):
 
 
 def test_a_table_larger_than_the_cache_is_kept_alone(readings, monkeypatch):
-    monkeypatch.setattr(learned, "MOST_BYTES", 1)
+    monkeypatch.setattr(learned, "MOST_CELLS", 1)
     for k in (1, 2, 2):
         cells.predictions([ROWS[0]], ROWS, LABELS, k)
     assert (len(learned._recent), readings["Predictor"]) == (1, 2)

@@ -19,17 +19,19 @@ def problem_of(table: Table) -> Problem:
         if target is None
         else _in_range(target, target.values, table.known)
     )
+    names, within = tuple(column.name for column in used), table.rules.get("within")
     weights = [table.weights.get(column.name, 1.0) for column in used]
     return Problem(
         known=_cases(table, table.known, lambda column: column.values),
         labels=labels,
         classes=int(labels.max()) + 1 if table.task == "classify" else 0,
-        names=tuple(column.name for column in used),
+        names=names,
         categorical=np.array([column.kind == "category" for column in used]),
         dates=np.array([column.kind == "date" for column in used]),
         weights=np.array(weights) if table.weights else None,
         ids=table.ids,
         positive=table.positive,
+        within_column=names.index(within.name) if within and within.name in names else None,
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from knn_excel.model.search.found import Found
 from knn_excel.model.search.index import Index
 from knn_excel.model.search.ruler import ANGLES
 from knn_excel.model.space import Reading, Space, textbook_axes
+from knn_excel.model.threads import once
 from knn_excel.model.tuning.learned import Learned
 
 
@@ -39,17 +39,17 @@ class Model:
         averages = not problem.classes and recipe.average == "mean" and not recipe.adjust
         self.pool = Pool(problem, rows, groups, averages)
 
-    @cached_property
+    @once
     def space(self) -> Space:
         recipe = self.recipe
         if recipe.shape == "plain":
             axes = textbook_axes(self.problem, self.rows, recipe.scale, recipe.metric == "hamming")
         else:
-            axes = self.learned.axes(recipe.shape, recipe.metric)
+            axes = self.learned.axes(recipe.shape)
         sharpened = (replace(axis, weight=axis.weight * recipe.sharpness) for axis in axes)
         return Space(tuple(sharpened), recipe.metric, recipe.p)
 
-    @cached_property
+    @once
     def _index(self) -> Index | AngleIndex:
         pool = self.pool
         points = self.space.positions(self.problem.known.values[pool.firsts], labeled=True)
@@ -66,17 +66,17 @@ class Model:
     def effects_of(self, values: Floats, labeled: bool) -> Floats:
         return np.array([effect.positions(values, labeled) for effect in self.effects]).T
 
-    @cached_property
+    @once
     def _point_effects(self) -> tuple[Floats, Floats]:
         effects = self.effects_of(self.problem.known.values[self.pool.firsts], labeled=True)
         return effects, effects.sum(axis=1)
 
-    @cached_property
+    @once
     def class_weights(self) -> Floats:
         sizes = np.maximum(self.problem.class_sizes(self.rows), 1)
         return sizes.mean() / sizes if self.recipe.balance else np.ones(len(sizes))
 
-    @cached_property
+    @once
     def precedence(self) -> Ints:
         """The classes, commonest first, then in text order."""
         return np.argsort(-self.problem.class_sizes(self.rows), kind="stable")

@@ -29,6 +29,8 @@ def column_weights(model: Model) -> Floats:
         length = _variation(axis.positions(sample, True), axis.coded) * axis.weight / axis.spread
         for reading, part in zip(axis.readings, parts, strict=True):
             weights[reading.column] += length * part / (sum(parts) or 1)
+    if model.problem.within_column is not None:
+        weights[model.problem.within_column] = 0
     return weights / (weights.sum() or 1)
 
 

@@ -48,6 +48,7 @@ class Problem:
     weights: Floats | None = None  # the user's
     ids: Ints | None = None  # equal for rows about one subject; -1 for none
     positive: int | None = None
+    within_column: int | None = None  # neighbors are equal in it by rule, so it explains nothing
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -152,7 +152,11 @@ class Solver:
     @cached_property
     def _latest_times(self) -> list[float]:
         clocks = self._clocks(self.problem.known)
-        return [np.fmax.reduce(times, initial=-np.inf) for times in clocks]
+        # Not the very latest, which may be a mistyped year.
+        return [
+            float(np.nanquantile(np.append(times, -np.inf), 0.99, method="lower"))
+            for times in clocks
+        ]
 
     def _latest_evidence(self, clock: int) -> Evidence | None:
         if clock not in self._latest:

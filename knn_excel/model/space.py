@@ -25,14 +25,20 @@ class Reading:
     def positions(self, values: Floats, labeled: bool) -> Floats:
         """Take rows by columns. A blank in a new row stays NaN."""
         column = values[:, self.column]
-        if labeled or self.blank_is_category:
-            column = np.where(np.isnan(column), self.blank, column)
+        blank = np.isnan(column)
+        if not blank.any():
+            return self._placed(column)
+        positions = self._placed(np.where(blank, self.blank, column))
+        return (
+            positions if labeled or self.blank_is_category else np.where(blank, np.nan, positions)
+        )
+
+    def _placed(self, column: Floats) -> Floats:
         if self.form == "curve":
-            return np.where(np.isnan(column), np.nan, np.interp(column, self.knots, self.heights))
+            return np.interp(column, self.knots, self.heights)
         if self.form == "lookup":
-            at = np.searchsorted(self.knots, column).clip(max=len(self.knots) - 1)
-            found = np.where(self.knots[at] == column, self.heights[at], self.otherwise)
-            return np.where(np.isnan(column), np.nan, found)
+            at = np.searchsorted(self.knots[:-1], column)
+            return np.where(self.knots[at] == column, self.heights[at], self.otherwise)
         return column
 
 
@@ -49,9 +55,12 @@ class Axis:
     def positions(self, values: Floats, labeled: bool) -> Floats:
         if len(self.readings) == 1:
             return self.readings[0].positions(values, labeled)
-        # A score's parts average zero, so a blank says nothing either way.
-        parts = (np.nan_to_num(reading.positions(values, labeled)) for reading in self.readings)
-        return sum(parts, np.zeros(len(values)))
+        total = np.zeros(len(values))
+        for reading in self.readings:
+            part = reading.positions(values, labeled)
+            # A score's parts average zero, so a blank says nothing either way.
+            np.add(total, part, out=total, where=part == part)
+        return total
 
 
 @dataclass(frozen=True)

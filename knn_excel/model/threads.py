@@ -4,7 +4,9 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import Any, Generic, TypeVar
 
 from knn_excel.progress import announce
 
@@ -15,11 +17,15 @@ _NAME = "knn_excel"
 _CORES = min(os.cpu_count() or 1, 8)  # beyond this, threads mostly wait for the lock
 
 
+def _in_worker() -> bool:
+    return threading.current_thread().name.startswith(_NAME)
+
+
 def in_threads(
     work: Callable[[Item], Answer], items: Sequence[Item], stage: str = ""
 ) -> list[Answer]:
     """Return work(item) for each item, in order, announcing progress under `stage`."""
-    if len(items) < 2 or threading.current_thread().name.startswith(_NAME):
+    if len(items) < 2 or _in_worker():
         return [work(item) for item in items]
     pool, answers = ThreadPoolExecutor(_CORES, _NAME), []
     try:
@@ -30,3 +36,25 @@ def in_threads(
     finally:
         pool.shutdown(cancel_futures=True)
     return answers
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """BLAS's own threads spin between small products, and take the cores from ours."""
+    return nullcontext() if _in_worker() else _blas().limit(limits=1, user_api="blas")
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class once(Generic[Answer]):
+    """Like cached_property, which in Python 3.11 makes all instances queue for one lock."""
+
+    def __init__(self, compute: Callable[[Any], Answer]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Answer:
+        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))

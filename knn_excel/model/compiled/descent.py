@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from knn_excel.model.compiled.vectors import (
     LANES,
     add_lanes,
@@ -34,7 +32,7 @@ def _distances(blocks: Any, block: int, point: Any, caps: Any, weights: Any) -> 
 
 
 @kernel(
-    "f8(f4[:,:,::1], f4[::1], f4[::1], f4[:,::1], f4[::1], f4[::1], f4[::1], i8[::1], f4[::1],"
+    "f8(f4[:,:,::1], f4[::1], f4[::1], f4[:,::1], f4[::1], f4[::1], i8[::1], f4[::1],"
     " f4[::1], i8, f4[::1], f4[::1], f8[::1])"
 )
 def add_slopes(
@@ -44,7 +42,6 @@ def add_slopes(
     points: Any,
     labels: Any,
     units: Any,
-    importance: Any,
     anchors: Any,
     caps: Any,
     weights: Any,
@@ -53,7 +50,7 @@ def add_slopes(
     offers: Any,
     slopes: Any,
 ) -> float:
-    """Add each anchor's slopes to `slopes`, and return the anchors' summed loss.
+    """Add each anchor's slopes to `slopes`, and return the summed squared error.
 
     Every pool row votes with exp(-Manhattan distance), unless its unit is the anchor's or -1.
     There is an even number of axes. `votes` and `offers` are scratch, a number per pool row.
@@ -83,12 +80,11 @@ def add_slopes(
         turnout = add_lanes(0.0, total)
         answer = add_lanes(0.0, weighted) / turnout
         if classes > 2:
-            loss -= np.log(answer + 0.1)
-            pull = 0.5 / (answer + 0.1)
+            pull = 0.5 / (answer + 0.1)  # from a softened log loss
         else:
             pull = 2 * ((1.0 if classes else label) - answer)
             loss += pull * pull / 4
-        pull *= importance[anchor] / turnout
+        pull /= turnout
         for at in range(0, len(votes), LANES):
             store(votes, at, load(votes, at) * (load(offers, at) - answer) * pull)
 

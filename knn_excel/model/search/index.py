@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 
 import numpy as np
 
@@ -13,10 +14,17 @@ from knn_excel.model.threads import in_threads
 
 Visit = Callable[[Found], None]
 
+_SCAN = "knn_excel.model.compiled.scan"
 _BATCH = 256  # queries
 _BATCH_ENTRIES = 250_000
 _WORTH_COMPILED_CODE = 30_000_000  # gaps; fewer take less time than loading Numba or SciPy
 _WORTH_A_SCAN = 50_000  # once it is loaded
+
+
+def expect(gaps: int) -> None:
+    """Say how many gaps the coming searches measure together, since each sees only its own."""
+    if gaps >= _WORTH_COMPILED_CODE:
+        import_module(_SCAN)
 
 
 class Index:
@@ -65,7 +73,7 @@ class Index:
     def _shortlist(self, queries: Floats, limits: Limits | None) -> Shortlist:
         rows, axes = self.points.shape
         gaps = len(queries) * self.points.size
-        loaded = "knn_excel.model.compiled.scan" in sys.modules
+        loaded = _SCAN in sys.modules
         ranged = limits is not None and bool((limits.end - limits.first < rows).any())
         plain = not (ranged or self.ruler.coded.any() or np.isnan(queries).any())
         kind: type = Scan

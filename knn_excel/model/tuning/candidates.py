@@ -7,7 +7,9 @@ from knn_excel.arrays import Ints
 from knn_excel.model.problem import Problem
 from knn_excel.model.recipe import Plan, Recipe
 
-FEWEST_ROWS = 80
+FEWEST_ROWS = 80  # fewer cannot show a clear gain, so they stay textbook
+
+_SHARPNESS = (0.7, 1.0, 1.5)
 
 
 def candidates(problem: Problem, plan: Plan, rows: Ints) -> list[Recipe]:
@@ -21,12 +23,9 @@ def candidates(problem: Problem, plan: Plan, rows: Ints) -> list[Recipe]:
         shapes += ["half", "weighted", "scored" if problem.classes else "residual"]
     recipes = [textbook, replace(textbook, vote=given.vote or "inverse")]
     for shape, adjust in product(shapes, [0.0] if problem.classes else [0.0, 0.5, 1.0]):
-        votes = (
-            [("inverse", 1.0)]
-            if shape == "plain"
-            else [("inverse", 1), ("kernel", 1.0), ("kernel", 1.5), ("kernel", 0.7)]
-        )
-        for vote, sharpness in [(given.vote, 1.0)] if given.vote else votes:
-            tuned = replace(textbook, metric=metric, shape=shape, adjust=adjust)
-            recipes.append(replace(tuned, vote=vote, sharpness=sharpness))
+        tuned = replace(textbook, metric=metric, shape=shape, adjust=adjust)
+        if given.vote != "kernel" or shape == "plain":
+            recipes.append(replace(tuned, vote=given.vote or "inverse"))
+        if given.vote in (None, "kernel") and shape != "plain":
+            recipes += [replace(tuned, vote="kernel", sharpness=each) for each in _SHARPNESS]
     return list(dict.fromkeys(recipes))

@@ -1,96 +1,130 @@
-"""What each column adds to the label, as a smooth curve or an amount per category (ridge)."""
+"""What each column adds to the label: a gentle curve, or an amount per category."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knn_excel.arrays import Floats
+from knn_excel.arrays import Bools, Floats, Ints
 from knn_excel.model.space import Reading
+from knn_excel.model.threads import one_blas_thread
 
-KNOTS = 8
-MOST_LEVELS = 60
-MOST_TERMS = 400
+_STRETCHES = 7
+_MOST_LEVELS = 60
+_MOST_TERMS = 400
+_ROUNDS = 6
+_MOST_LOGISTIC = 4, 10_000  # classes, and rows times classes; beyond, one linear fit serves all
 
 
 @dataclass(frozen=True)
-class Effects:
-    readings: tuple[tuple[Reading, ...], ...]  # by target, then by column; each averages zero
-    left_out: Floats  # rows by targets: each row's sum, from a fit without that row
+class _Basis:
+    """A column's terms: each is the reading with one column of `heights` at its knots."""
+
+    reading: Reading
+    heights: Floats
+    bends: Bools  # terms that bend a straight line, which are held back harder
+
+    def terms(self, values: Floats) -> Floats:
+        lines = (replace(self.reading, heights=line) for line in self.heights.T)
+        return np.array([line.positions(values, labeled=True) for line in lines])
+
+    def effect(self, slopes: Floats, means: Floats) -> Reading:
+        """Centered, so that an effect of zero is that of an average row."""
+        mean = float(means @ slopes)
+        unseen = -mean if len(self.heights) > 2 else 0.0
+        return replace(self.reading, heights=self.heights @ slopes - mean, otherwise=unseen)
 
 
-def _terms(reading: Reading, column: Floats, budget: int) -> tuple[Reading, Floats, np.ndarray]:
-    """Return the reading with its knots, each term's height at them, and which terms bend."""
-    values, counts = np.unique(column, return_counts=True)
-    if reading.form == "category" and len(values) > 2:
-        common = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, budget)])
-        reading = replace(reading, form="lookup", knots=values[common])
-        return reading, np.eye(len(common)), np.zeros(len(common), bool)
-    count = min(KNOTS, budget + 1)
-    knots = values
-    if len(values) > count:
-        knots = np.unique(np.quantile(column, np.linspace(0, 1, count), method="nearest"))
+def knots_of(column: Floats, stretches: int) -> Floats:
+    """Values that cut the column into about so many stretches, with about as many rows in each."""
+    distinct = np.unique(column)
+    if len(distinct) <= stretches + 1:
+        return distinct
+    knots = np.unique(np.quantile(column, np.linspace(0, 1, stretches + 1), method="nearest"))
+    if len(knots) <= stretches // 2 + 1:  # one value fills most rows, so cut up the others
+        more = np.linspace(0, 1, stretches + 3 - len(knots))
+        knots = np.union1d(knots, np.quantile(distinct, more, method="nearest"))
+    return knots
+
+
+def _basis(reading: Reading, column: Floats, budget: int) -> _Basis:
+    levels, sizes = np.unique(column, return_counts=True)
+    if reading.form == "category" and len(levels) > 2:
+        common = np.sort(np.argsort(-sizes, kind="stable")[: min(_MOST_LEVELS, 4 * budget)])
+        reading = replace(reading, form="lookup", knots=levels[common])
+        return _Basis(reading, np.eye(len(common)), np.zeros(len(common), bool))
+    knots = knots_of(column, min(_STRETCHES, budget))
     line = (knots - knots[0]) / (column.std() or 1)
-    steps = (np.arange(len(knots))[:, None] > np.arange(len(knots) - 1)) * 1.0
-    if len(knots) <= 2:
-        steps = steps[:, :0]
-    form = "lookup" if reading.form == "category" else "curve"
-    bends = np.arange(1 + steps.shape[1]) > 0
-    return replace(reading, form=form, knots=knots), np.column_stack([line, steps]), bends
+    steps = np.tri(len(knots), len(knots) - 1 if len(knots) > 2 else 0, -1)
+    reading = replace(
+        reading, form="lookup" if reading.form == "category" else "curve", knots=knots
+    )
+    return _Basis(reading, np.column_stack([line, steps]), np.arange(1 + steps.shape[1]) > 0)
 
 
-def fit_effects(readings: list[Reading], values: Floats, targets: Floats) -> Effects:
-    """`targets` is rows by targets. The penalties are chosen by the leave-one-out error."""
-    budget = max(1, MOST_TERMS // len(readings))
-    shaped, bases, blocks, bends = [], [], [], []
-    for reading in readings:
-        column = reading.positions(values, labeled=True)
-        wide = MOST_LEVELS if reading.form == "category" and budget >= 8 else budget
-        reading, basis, bend = _terms(reading, column, wide)
-        terms = [replace(reading, heights=heights).positions(values, True) for heights in basis.T]
-        (
-            shaped.append(reading),
-            bases.append(basis),
-            blocks.append(np.array(terms)),
-            bends.append(bend),
+def fit_effects(
+    readings: list[Reading], values: Floats, targets: Floats, classify: bool
+) -> tuple[tuple[Reading, ...], ...]:
+    """Return effects by target, then by column. `targets` is rows by targets: numbers, or 0 and 1."""
+    budget = max(1, _MOST_TERMS // len(readings))
+    bases = [_basis(reading, reading.positions(values, True), budget) for reading in readings]
+    sizes = [len(basis.bends) for basis in bases]
+    terms = np.vstack([*(basis.terms(values) for basis in bases), np.ones(len(values))])
+    means = terms[:-1].mean(axis=1)
+    terms[:-1] -= means[:, None]
+    bends = np.concatenate([basis.bends for basis in bases])
+    families = np.repeat(np.arange(len(bases)), sizes) * 2 + bends
+    with one_blas_thread():
+        if classify and targets.shape[1] <= _MOST_LOGISTIC[0] and targets.size <= _MOST_LOGISTIC[1]:
+            slopes = np.array([_logistic(terms, hits, families) for hits in targets.T])
+        else:
+            slopes = _linear(terms[:-1], targets, families).T
+    edges = np.cumsum(sizes)[:-1]
+    return tuple(
+        tuple(map(_Basis.effect, bases, np.split(line, edges), np.split(means, edges)))
+        for line in slopes
+    )
+
+
+def _penalties(families: Ints, freedom: Floats, squares: Floats, slack: float) -> Floats:
+    """MacKay's rule: a family of terms that explains little is held back more in the next round.
+
+    A family is one column's line, bends or categories. Each leans toward all of its own kind.
+    """
+    kinds = families % 2
+    usual = (np.bincount(kinds, squares) + slack) / (np.bincount(kinds, freedom) + 5 * slack)
+    own_freedom, own_squares = np.bincount(families, freedom), np.bincount(families, squares)
+    return (own_freedom[families] + 0.5) / (own_squares[families] + 0.5 * usual[kinds])
+
+
+def _linear(terms: Floats, targets: Floats, families: Ints) -> Floats:
+    rows, count = targets.shape
+    spread = targets.std(axis=0) + 1e-300
+    gram, moments = terms @ terms.T, terms @ ((targets - targets.mean(axis=0)) / spread)
+    penalties, noise = np.full(len(gram), 8.0), 0.5
+    for _ in range(_ROUNDS):
+        inverse = np.linalg.inv(gram + np.diag(penalties * noise))
+        slopes, freedom = (
+            inverse @ moments,
+            np.maximum(1 - penalties * noise * inverse.diagonal(), 0),
         )
-    design = np.vstack(blocks).T
-    means = design.mean(axis=0)
-    design -= means
-    slopes, left_out = _ridge(design, targets - targets.mean(axis=0), np.concatenate(bends))
-    ends = np.cumsum([len(block) for block in blocks])[:-1]
-    by_target = []
-    for line in slopes.T:
-        parts = zip(shaped, bases, np.split(line, ends), np.split(means, ends), strict=True)
-        by_target.append(
-            tuple(
-                replace(
-                    reading, heights=basis @ own - mean @ own, otherwise=_other(reading, mean @ own)
-                )
-                for reading, basis, own, mean in parts
-            )
-        )
-    return Effects(tuple(by_target), left_out)
+        error = rows - (slopes * (2 * moments - gram @ slopes)).sum() / count
+        noise = max(error / max(rows - freedom.sum(), 1), 1e-4)
+        penalties = _penalties(families, freedom, (slopes**2).mean(axis=1), 1e-4)
+    return slopes * spread
 
 
-def _other(reading: Reading, mean: float) -> float:
-    return 0.0 if len(reading.knots) <= 2 else -float(mean)
-
-
-def _ridge(design: Floats, targets: Floats, bends: np.ndarray) -> tuple[Floats, Floats]:
-    rows, gram, moments = len(design), design.T @ design, design.T @ targets
-    best = np.inf, np.ones(len(gram)), 1.0
-    for stiffness in (0.1, 0.5, 3.0):
-        scale = np.where(bends, stiffness, 1.0)
-        sizes, turn = np.linalg.eigh(gram * np.outer(scale, scale))
-        along = ((turn.T @ (moments * scale[:, None])) ** 2).sum(axis=1)
-        for penalty in np.geomspace(0.3, 3000, 17):
-            shrunk = sizes + penalty
-            error = (targets**2).sum() - (along * (sizes + 2 * penalty) / shrunk**2).sum()
-            error /= max(1 - 1.2 * (1 + (sizes / shrunk).sum()) / rows, 1e-6) ** 2
-            if error < best[0]:
-                best = error, scale, penalty
-    _, scale, penalty = best
-    inverse = np.linalg.inv(gram + np.diag(penalty / scale**2))
-    slopes = inverse @ moments
-    leverage = np.einsum("rt,rt->r", design @ inverse, design)[:, None] + 1 / rows
-    return slopes, targets - (targets - design @ slopes) / np.maximum(1 - leverage, 1e-6)
+def _logistic(terms: Floats, hits: Floats, families: Ints) -> Floats:
+    """Newton's method. The last term is the constant, which is free and is not returned."""
+    slopes, penalties = np.zeros(len(terms)), np.append(np.full(len(families), 8.0), 1e-3)
+    slopes[-1] = np.log((hits.sum() + 0.5) / ((1 - hits).sum() + 0.5))
+    coarse = terms.astype(np.float32)  # the curvature need not be exact
+    for round_ in range(_ROUNDS + 2):
+        chances = 0.5 + np.tanh(slopes @ terms / 2) / 2
+        weighted = coarse * np.sqrt(chances * (1 - chances) + 1e-4).astype(np.float32)
+        inverse = np.linalg.inv(weighted @ weighted.T + np.diag(penalties))
+        step = inverse @ (terms @ (hits - chances) - penalties * slopes)
+        slopes += step / max(1, (step @ terms).std() / 2)  # a long stride can overshoot
+        if 2 <= round_ < _ROUNDS:
+            freedom = np.maximum(1 - penalties * inverse.diagonal(), 0)[:-1]
+            penalties[:-1] = _penalties(families, freedom, slopes[:-1] ** 2, 0.2).clip(0.05, 1e4)
+    return slopes[:-1]

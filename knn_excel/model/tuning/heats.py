@@ -1,6 +1,7 @@
 """Picking among recipes by their squared error, which is far steadier than a count of hits."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from knn_excel.model.fitted import Model, Sitting
 from knn_excel.model.recipe import Recipe
 from knn_excel.model.scores import Measure, mean_and_error
 from knn_excel.model.splits import Split
-from knn_excel.model.threads import in_threads
+from knn_excel.model.threads import in_threads, one_blas_thread
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.vote import Tally
 
 _KS = (1, 2, 3, 5, 8, 13, 20, 32, 50)
 _MOST_HELD = 4000
 _MOST_POOLED = 20_000
-CLEAR_GAIN = 1.0  # standard errors
+_CLEAR_GAIN = 1.0  # standard errors
+_UNLIKE_NEIGHBORS = 1.04  # on a near tie, real comparables beat strangers with large adjustments
 
 
 class Heats:
@@ -35,7 +37,10 @@ class Heats:
         starts = np.cumsum([0, *(len(split.held) for split, _ in splits)])
         edges = np.searchsorted(self._entered, starts)
         heats = [(*pair, np.arange(*edges[at : at + 2])) for at, pair in enumerate(splits)]
-        in_threads(lambda heat: self._run(*heat), heats, "Tuning")
+        import_module("knn_excel.model.compiled.descent")  # here, where compiling can be announced
+        import_module("knn_excel.model.compiled.scan")
+        with one_blas_thread():
+            in_threads(lambda heat: self._run(*heat), heats, "Tuning")
 
     def _run(self, split: Split, learned: Learned, at: Ints) -> None:
         problem, rows = self._problem, self._rows[self._entered[at]]
@@ -60,10 +65,15 @@ class Heats:
         rows, losses = self._rows[self._entered[judged]], self._losses[:, :, judged]
         weights = self._measure.row_weights(self._problem.labels[rows])
         means = np.einsum("ckr,r->ck", losses, weights)
-        best, best_k = int(means.min(axis=1).argmin()), means.argmin(axis=1)
+        handicaps = [_UNLIKE_NEIGHBORS if _leans_on_effects(r) else 1 for r in self._recipes]
+        best, best_k = int((means.min(axis=1) * handicaps).argmin()), means.argmin(axis=1)
         gains = losses[0, best_k[0]] - losses[best, best_k[best]]
         gain, error = mean_and_error(gains, weights, self._problem.units[rows])
-        return self._recipes[best if gain > CLEAR_GAIN * error else 0]
+        return self._recipes[best if gain > _CLEAR_GAIN * error else 0]
+
+
+def _leans_on_effects(recipe: Recipe) -> bool:
+    return recipe.adjust > 0 and recipe.shape in ("plain", "residual")
 
 
 def _squared_errors(

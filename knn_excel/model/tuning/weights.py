@@ -1,60 +1,83 @@
-"""Learning how much each axis should count, by gradient descent on a soft leave-one-out vote."""
+"""Learning how much each stretch of each axis counts, by descent on a soft leave-one-out vote."""
+
+from typing import Any
 
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
 
-POOL = 2048
-ANCHORS = 128  # rows predicted in each step
-STEPS = 80
-RATE = 0.15
-PULL = 1.0  # toward equal weights; it fades as 1/rows
-START = 4.0
+_STEPS = 80
+_ANCHORS = 128  # rows predicted in each step
+_RATE = 0.15
+_POOL_VALUES = 120_000  # about so many stay in the second-level cache
+# Each pull fades as 1/rows: toward a broad kernel, equal axes, and equal stretches of one axis.
+_PULL_BROAD, _PULL_AXES, _PULL_STRETCHES = 4.0, 1.0, 3.0
 
 
 def learn_weights(
-    points: Floats, coded: Bools, labels: Floats, classes: int, units: Ints, importance: Floats
+    points: Floats, axis_of: Ints, coded: Bools, labels: Floats, classes: int, units: Ints
 ) -> Floats:
-    """Return weights under which exp(-Manhattan distance) votes well.
+    """Return a weight per column of `points`, under which exp(-Manhattan distance) votes well.
 
-    The rows come shuffled, and the axes that are not coded come scaled.
+    The rows come shuffled. The columns are stretches, and those of one axis add up to a z-score.
     """
-    from knn_excel.model.compiled import descent, vectors
+    rows, axes = len(points), axis_of.max() + 1
+    vote = _SoftVote(points, coded, labels, classes, units)
+    # A stretch's log weight is the sum of three terms: for all, for its axis, and for itself.
+    terms, momentum, energy = np.zeros((3, 1 + axes + len(axis_of)))
+    pulls = np.repeat([0, _PULL_AXES, _PULL_STRETCHES], [1, axes, len(axis_of)]) / rows
+    shares_axis = np.bincount(axis_of)[axis_of] > 1
 
-    rows, axes = points.shape
-    points = np.pad(points, [(0, 0), (0, axes % 2)]).astype(np.float32, order="C")
-    caps = np.resize(np.where(coded, 1, np.inf), points.shape[1]).astype(np.float32)
-    if not classes:
-        labels = (labels - labels.mean()) / (labels.std() or 1)
-    columns = [part.astype(np.float32) for part in (labels, units, importance)]
-    pools = []
-    for part in np.array_split(np.arange(rows), -(-rows // POOL)):
-        spare = (0, -len(part) % vectors.LANES)
-        padded = (np.pad(column[part], spare, constant_values=-1) for column in columns[:2])
-        pools.append((vectors.in_blocks(points[part]), *padded))
+    def weights() -> Floats:
+        return 4 / axes**0.75 * np.exp(terms[0] + terms[1 + axis_of] + terms[1 + axes :])
 
-    logs = np.full(points.shape[1], np.log(START / axes**0.75))
-    momentum, energy = np.zeros_like(logs), np.zeros_like(logs)
-    count = min(ANCHORS, rows)
-    for step in range(STEPS):
-        pool, weights, slopes = pools[step % len(pools)], np.exp(logs), np.zeros_like(logs)
-        anchors = np.arange(step * count, (step + 1) * count, dtype=np.int64) % rows
-        scratch = np.empty((2, len(pool[1])), np.float32)
-        descent.add_slopes(
-            *pool,
-            points,
-            *columns,
-            anchors,
-            caps,
-            weights.astype(np.float32),
-            classes,
-            *scratch,
-            slopes,
-        )
-        slopes = slopes * weights / count + PULL / rows * (logs - logs[:axes].mean())
+    for step in range(_STEPS):
+        own = vote.slopes(step, weights())
+        for_all = own.sum() + _PULL_BROAD / rows
+        slopes = np.concatenate([[for_all], np.bincount(axis_of, own), own * shares_axis])
+        slopes += pulls * terms
         # Adam, slowing to a stop.
         momentum += 0.2 * (slopes - momentum)
         energy += 0.05 * (slopes**2 - energy)
         size = np.sqrt(energy / (1 - 0.95 ** (step + 1))) + 1e-9
-        logs -= RATE * min(1, 2 - 2 * step / STEPS) * momentum / (1 - 0.8 ** (step + 1)) / size
-    return np.exp(logs[:axes])
+        terms -= _RATE * min(1, 2 - 2 * step / _STEPS) * momentum / (1 - 0.8 ** (step + 1)) / size
+    return weights()
+
+
+class _SoftVote:
+    def __init__(
+        self, points: Floats, coded: Bools, labels: Floats, classes: int, units: Ints
+    ) -> None:
+        from knn_excel.model.compiled import descent, vectors
+
+        self._add_slopes, self._classes = descent.add_slopes, classes
+        rows, spare = len(points), points.shape[1] % 2  # the kernel takes axes two at a time
+        self._points = np.pad(points, [(0, 0), (0, spare)]).astype(np.float32, order="C")
+        self._caps = np.pad(np.where(coded, 1, np.inf), (0, spare)).astype(np.float32)
+        if not classes:
+            labels = (labels - labels.mean()) / (labels.std() or 1)
+        self._columns = labels.astype(np.float32), units.astype(np.float32)
+        self._pools: list[tuple[Any, ...]] = []
+        size = min(max(_POOL_VALUES // points.shape[1], 512), 2048)
+        for part in np.array_split(np.arange(rows), -(-rows // size)):
+            edge = (0, -len(part) % vectors.LANES)
+            padded = (np.pad(column[part], edge, constant_values=-1) for column in self._columns)
+            self._pools.append((vectors.in_blocks(self._points[part]), *padded))
+        self._usual_loss = 0.0
+
+    def slopes(self, step: int, weights: Floats) -> Floats:
+        """How the loss on this step's anchors moves with each log weight."""
+        pool, count = self._pools[step % len(self._pools)], min(_ANCHORS, len(self._points))
+        anchors = np.arange(step * count, (step + 1) * count, dtype=np.int64) % len(self._points)
+        padded, slopes = np.zeros(len(self._caps), np.float32), np.zeros(len(self._caps))
+        padded[: len(weights)] = weights
+        scratch = np.empty((2, len(pool[1])), np.float32)
+        table = self._points, *self._columns
+        loss = self._add_slopes(
+            *pool, *table, anchors, self._caps, padded, self._classes, *scratch, slopes
+        )
+        if not self._classes:
+            # Relative to the error that is left, so that the pulls suit easy and hard tables alike.
+            self._usual_loss += (loss / count - self._usual_loss) * (0.1 if step else 1)
+            slopes *= 0.25 / (self._usual_loss + 0.01)
+        return slopes[: len(weights)] * weights / count

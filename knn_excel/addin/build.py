@@ -14,7 +14,6 @@ from pyopenvba import ExcelFile, VBAModuleKind
 
 from knn_excel.addin import functions
 from knn_excel.addin.functions import ARGUMENTS, FUNCTIONS, OPTIONAL, Function
-from knn_excel.api.files import write_file
 from knn_excel.api.grids import TALL
 from knn_excel.errors import KnnError
 
@@ -38,12 +37,6 @@ unanswered:
     $name = $unanswered
 End Function
 """)
-
-
-def write_addin(path: Path, *, overwrite: bool = False) -> Path:
-    if path.suffix.casefold() != ".xlam":
-        raise KnnError(f"Excel knows an add-in by its ending. Name it {path.stem}.xlam.")
-    return write_file(path, addin_bytes(), overwrite=overwrite)
 
 
 def addin_bytes() -> bytes:

@@ -1,12 +1,10 @@
 """knn-excel addin: the commands that bring =KNN_PREDICT() into Excel."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
 from knn_excel.cli import console
-from knn_excel.cli.parsing import Command, Group, as_path
+from knn_excel.cli.parsing import Command, Group
+from knn_excel.cli.starters import Output, Overwrite, destination
 from knn_excel.errors import KnnError, counted
 
 app = typer.Typer(cls=Group, rich_markup_mode=None)
@@ -76,21 +74,14 @@ def remove() -> None:
 
 
 @app.command(cls=Command)
-def build(
-    output: Annotated[
-        str | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Default: knn_excel.xlam, here."),
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the file if it exists.")
-    ] = False,
-) -> None:
+def build(output: Output = None, overwrite: Overwrite = False) -> None:
     """Write the add-in to a file without installing it, on any system.
 
     Examples:
       knn-excel addin build -o knn_excel.xlam
     """
-    from knn_excel.addin.build import write_addin
+    from knn_excel.addin.build import addin_bytes
+    from knn_excel.api.files import write_file
 
-    path = write_addin(as_path(output) or Path("knn_excel.xlam"), overwrite=overwrite)
-    console.say(f"Wrote {path}")
+    path = destination(output, "knn_excel.xlam", overwrite)
+    console.say(f"Wrote {write_file(path, addin_bytes(), overwrite=overwrite)}")

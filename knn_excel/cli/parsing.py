@@ -47,6 +47,16 @@ def as_path(typed: str | None) -> Path | None:
     return None if typed is None else Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
+def as_output(typed: str | None) -> Path | None:
+    """A closing slash, which Path forgets, asks for a folder, so one is made."""
+    path = as_path(typed)
+    if typed and path and typed.endswith(("/", os.sep)):
+        from knn_excel.api.files import make_folder
+
+        make_folder(path)
+    return path
+
+
 def _flag(setting: Setting) -> inspect.Parameter:
     kind: Any = list[str] if setting.read in _LISTS else str
     spellings = [f"--{setting.label}", *["-k"] * (setting.name == "k")]

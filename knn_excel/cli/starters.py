@@ -7,8 +7,9 @@ import typer
 
 from knn_excel import templates
 from knn_excel.cli import console
-from knn_excel.cli.parsing import as_path
+from knn_excel.cli.parsing import as_output
 from knn_excel.cli.verbs import run_verb
+from knn_excel.errors import KnnError
 
 Output = Annotated[
     str | None,
@@ -33,7 +34,7 @@ def demo(output: Output = None, overwrite: Overwrite = False) -> None:
     Examples:
       knn-excel demo
     """
-    path = _destination(output, templates.DEMO_NAME, overwrite)
+    path = destination(output, templates.DEMO_NAME, overwrite)
     templates.write_demo(path, overwrite=overwrite)
     console.say(f'Wrote a made-up example. Running: knn-excel predict "{path}"\n')
     run_verb("predict", [str(path)])
@@ -50,14 +51,17 @@ def template(name: Name = None, output: Output = None, overwrite: Overwrite = Fa
     if name is None:
         console.say("\n".join(f"{key:<10} {about}" for key, about in templates.TEMPLATES.items()))
         return
-    path = _destination(output, f"{Path(name).stem.casefold()}.xlsx", overwrite)
+    path = destination(output, f"{Path(name).stem.casefold()}.xlsx", overwrite)
     console.say(f"Wrote {templates.write_template(name, path, overwrite=overwrite)}")
 
 
-def _destination(typed: str | None, default_name: str, overwrite: bool) -> Path:
+def destination(typed: str | None, default_name: str, overwrite: bool) -> Path:
+    """Return the file that was named, or a free default name in the folder that was."""
     from knn_excel.api.files import free_path
 
-    path = as_path(typed) or Path()
-    if not path.is_dir():
-        return path if path.suffix else path.with_suffix(".xlsx")
-    return path / default_name if overwrite else free_path(path / default_name)
+    path, suffix = as_output(typed) or Path(), Path(default_name).suffix
+    if path.is_dir():
+        return path / default_name if overwrite else free_path(path / default_name)
+    if path.suffix.casefold() not in ("", suffix):
+        raise KnnError(f"Excel knows a file by its ending. Name it {path.stem}{suffix}.")
+    return path if path.suffix else path.with_suffix(suffix)

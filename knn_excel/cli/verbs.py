@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from knn_excel.cli import console
-from knn_excel.cli.parsing import as_path, flags_of, given
+from knn_excel.cli.parsing import as_output, as_path, flags_of, given
 from knn_excel.errors import KnnError, counted
 from knn_excel.settings import values
 
@@ -91,7 +91,7 @@ def run_verb(
         job = Job(
             verb,
             given(flags),
-            output=as_path(output),
+            output=as_output(output),
             overwrite=overwrite,
             in_place=in_place,
             save=not no_save,

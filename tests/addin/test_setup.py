@@ -148,3 +148,10 @@ def test_a_mac_is_pointed_to_the_lambda_template(windows, knn, command):
 def test_build_works_on_any_system(knn, tmp_path):
     assert knn("addin", "build", "-o", "mine.xlam").status == 0
     assert build.is_current(tmp_path / "mine.xlam")
+
+
+def test_build_replaces_no_file_unasked_and_needs_the_right_ending(knn, tmp_path):
+    (tmp_path / "mine.xlam").write_text("mine")
+    assert "--overwrite" in knn("addin", "build", "-o", "mine.xlam").err
+    assert "mine.xlam" in knn("addin", "build", "-o", "mine.xlsx").err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -14,7 +14,6 @@ from pyopenvba.apps.excel import ExcelApplication
 
 from knn_excel.addin import build
 from knn_excel.addin.functions import ARGUMENTS, FAILED, FUNCTIONS, NO_ANSWER
-from knn_excel.errors import KnnError
 
 VALUE, NAME, NA = "Error 2015", "Error 2029", "Error 2042"
 OMITTED = "omitted"
@@ -22,7 +21,9 @@ OMITTED = "omitted"
 
 @pytest.fixture(scope="module")
 def addin(tmp_path_factory):
-    return build.write_addin(tmp_path_factory.mktemp("addin") / "knn_excel.xlam")
+    path = tmp_path_factory.mktemp("addin") / "knn_excel.xlam"
+    path.write_bytes(build.addin_bytes())
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -278,10 +279,3 @@ def test_the_library_and_the_licence_are_those_of_the_installed_xlwings(modules)
         assert f'Lib "xlwings{bits}-{metadata.version("xlwings")}.dll" (ByRef Result' in source
     for words in ("BSD 3-clause", "Zoomer Analytics", "POSSIBILITY OF SUCH DAMAGE"):
         assert words in source
-
-
-def test_building_replaces_no_file_unasked_and_needs_the_right_ending(addin):
-    with pytest.raises(KnnError, match="--overwrite"):
-        build.write_addin(addin)
-    with pytest.raises(KnnError, match=r"mine\.xlam"):
-        build.write_addin(addin.with_name("mine.xlsx"))

@@ -104,6 +104,11 @@ def test_json_stands_alone_on_stdout_and_is_the_apis_answer(knn, shop):
     assert [row["prediction"] for row in record["predictions"]] == expected
 
 
+def test_an_output_with_a_closing_slash_is_a_folder(knn, shop):
+    assert knn("predict", shop, "--k", "3", "-o", "new/").status == 0
+    assert Path("new/shop.knn.xlsx").exists()
+
+
 def test_no_save_writes_nothing(knn, shop):
     assert knn("predict", shop, "--k", "3", "--no-save").status == 0
     assert list(shop.parent.iterdir()) == [shop]
@@ -122,6 +127,7 @@ def test_no_save_writes_nothing(knn, shop):
         ("predict shop.xlsx --jobs many", "--jobs"),
         ("predict shop.xlsx -o shop.xlsx", "shop.xlsx"),
         ("predict shop.xlsx --trget Bought", "--target"),
+        ("demo -o shop.csv", "shop.xlsx"),
         ("fill shop.xlsx --positive yes", "--positive"),
     ],
 )

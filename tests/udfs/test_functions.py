@@ -59,7 +59,7 @@ def homes(task):
         rent = Decimal(random.randrange(40_000, 90_000)) / 100
         district = random.choice(["North", "South", "강남"])
         rows.append([f"H{number:03}", area, district, listed, rent, garden])
-        price = area * 3 + 60 * garden + random.uniform(-50, 50)
+        price = round(area * 3 + 60 * garden + random.uniform(-50, 50), 2)
         labels.append([price if task == "regress" else "high" if price > 320 else "low"])
     rows[4][1], rows[9][4], rows[11][1], rows[KNOWN + 1][1] = None, NA, DIV0, None
     return [HEADER, *rows[KNOWN:]], [HEADER, *rows[:KNOWN]], [["Price"], *labels[:KNOWN]]

@@ -50,7 +50,7 @@ class Savable(ABC, Generic[AnyRun]):
         overwrite: bool = False,
         in_place: bool = False,
     ) -> Path:
-        """Add the result sheets to a copy of the source, or of `into`, and return the copy's path."""
+        """Add the result sheets to a copy of the source, or of `into`. Return the copy's path."""
         from knn_excel.api.saving import Contents, save
 
         def write(draft: "Draft") -> None:

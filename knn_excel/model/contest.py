@@ -1,7 +1,7 @@
 """Choosing a recipe and k on held-out rows, and scoring that choice without flattering it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,12 +17,10 @@ from knn_excel.model.tuning.heats import Heats
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
 from knn_excel.model.vote import Tally
-from knn_excel.progress import announce
 
-# Up to so many rows, each fold's choice is made afresh from the other rows alone. Above, it is
-# made from the other rows' held-out answers, in which the fold's labels have only a slight part.
-_AFRESH_FOR_K = 1000
-_AFRESH_FOR_ALL = 150
+# Up to so many rows, each fold's k is chosen by a search of the other rows alone. Above, it comes
+# from the other rows' held-out answers, in which the fold's labels have only a slight part.
+_AFRESH = 1000
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Contest:
         self.problem, self.plan, self.rows = problem, plan, rows
         self.measure = Measure.of(problem, plan.textbook.balance)
         self.recipes = candidates(problem, plan, rows)
-        learns = plan.tune == "all"
+        learns = len(self.recipes) > 1
         self.validation = plan_validation(problem, rows, plan.given.validate, learns)
         self.actual = problem.labels[self.validation.rows]
         self._answers: dict[Recipe, Floats] = {}
@@ -113,12 +111,14 @@ class Contest:
     def choose(self, among: Ints | None = None, recipe: Recipe | None = None) -> Choice:
         """Choose on the held rows at the positions `among`, or on all of them."""
         among = np.arange(len(self.actual)) if among is None else among
-        if recipe is None:
-            several = len(self.recipes) > 1 and len(among) > 1
-            recipe = self._heats.winner(among) if several else self.plan.textbook
+        recipe = recipe or self._best_recipe(among)
         if self.plan.k is not None:
             return Choice(recipe, self.plan.k)
         return Choice(recipe, self.best_k(self.scores(recipe, among)))
+
+    def _best_recipe(self, among: Ints) -> Recipe:
+        several = len(self.recipes) > 1 and len(among) > 1
+        return self._heats.winner(among) if several else self.plan.textbook
 
     def scores(self, recipe: Recipe, among: Ints | slice = slice(None)) -> Floats:
         return self.measure.scores(self.answers(recipe)[:, among], self.actual[among])
@@ -143,16 +143,15 @@ class Contest:
     @cached_property
     def fold_choices(self) -> list[Choice]:
         """What would have been chosen without each fold's rows."""
-        folds = range(len(self.validation.folds))
-        if not self.chooses:
-            return [self.choose() for _ in folds]
-        if len(self.rows) > (_AFRESH_FOR_ALL if len(self.recipes) > 1 else _AFRESH_FOR_K):
-            return [self.choose(self._others(fold)) for fold in folds]
-        choices = []
-        for fold in folds:
-            announce("Scoring", fold / len(folds))
-            choices.append(Contest(self.problem, self.plan, self._informants(fold)).choose())
-        return choices
+        return [self._choice_without(fold) for fold in range(len(self.validation.folds))]
+
+    def _choice_without(self, fold: int) -> Choice:
+        others = self._others(fold)
+        recipe = self._best_recipe(others)
+        if self.plan.k is not None or recipe.reads_labels or len(self.rows) > _AFRESH:
+            return self.choose(others, recipe)
+        plan = replace(self.plan, textbook=recipe, tune="k")
+        return Contest(self.problem, plan, self._informants(fold)).choose()
 
     def held_out(self) -> Verdicts:
         """Predict every held row by its fold's own choice."""

@@ -45,7 +45,7 @@ class Pool:
         problem, groups = self._problem, self._groups[rows]
         keys = [problem.value_hashes[rows], self._places(problem.known)[rows]]
         kinds = equal_rows(keys if average_labels else [*keys, problem.labels[rows]])
-        # A group within one kind of row is subtracted from its point. Others get points of their own.
+        # A group within one kind of row is subtracted from its point. Others get their own points.
         size = self._groups.max() + 2
         least, most = np.full(size, len(rows)), np.full(size, -1)
         np.minimum.at(least, groups, kinds)

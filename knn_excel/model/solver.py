@@ -1,4 +1,4 @@
-"""From a problem and settings to an outcome. Each step is taken once, and only when it is needed."""
+"""From a problem and settings to an outcome. Each step is taken once, and only if needed."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +15,7 @@ from knn_excel.model.fitted import Model, Sitting
 from knn_excel.model.outcome import Curve, Outcome, Predictions, Score
 from knn_excel.model.problem import Cases, Problem
 from knn_excel.model.recipe import Plan
-from knn_excel.model.splits import Split, from_the_past, set_aside, stratified
+from knn_excel.model.splits import Split, from_the_past, latest_time, set_aside, stratified
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
 from knn_excel.settings import SETTINGS, Settings
@@ -151,12 +151,7 @@ class Solver:
 
     @cached_property
     def _latest_times(self) -> list[float]:
-        clocks = self._clocks(self.problem.known)
-        # Not the very latest, which may be a mistyped year.
-        return [
-            float(np.nanquantile(np.append(times, -np.inf), 0.99, method="lower"))
-            for times in clocks
-        ]
+        return [latest_time(times) for times in self._clocks(self.problem.known)]
 
     def _latest_evidence(self, clock: int) -> Evidence | None:
         if clock not in self._latest:

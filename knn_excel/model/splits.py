@@ -58,6 +58,15 @@ def set_aside(problem: Problem, rows: Ints, share: float) -> Split:
     return Split(rows[~held], rows[~held], rows[held])
 
 
+def latest_time(times: Floats) -> float:
+    """Where the labeled rows end, leaving aside the odd mistyped year."""
+    dated = times[~np.isnan(times)]
+    if not len(dated):
+        return np.inf
+    early, late = np.quantile(dated, [0.05, 0.95], method="lower")
+    return float(dated[dated <= late + (late - early)].max())
+
+
 def from_the_past(problem: Problem, rows: Ints, times: Floats, start: float, end: float) -> Split:
     """Hold out the rows between two shares of the way through time. One moment is never split."""
     dated = np.sort(times[rows][~np.isnan(times[rows])])

@@ -148,7 +148,7 @@ class Settings:
 
     validate: str | int | float | None = _setting(
         "Score", "How rows are held out: loo (one at a time), a number of folds, or a share "
-        "such as 0.3.", "5 folds under tune all, else loo", values.validation, "HOW")
+        "such as 0.3.", "5 folds where tune all learns, else loo", values.validation, "HOW")
     test: float | None = _setting(
         "Score", "A share of the labeled rows kept out of every choice and scored once.",
         "none", values.share, "SHARE")

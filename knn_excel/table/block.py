@@ -32,15 +32,26 @@ class Block:
     verbatim: bool = False  # text is a program's, not typed by hand
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def of_rows(cls, rows: Rows) -> "Block":
+        strips = {name: cells for name, cells in rows.cells.items() if isinstance(cells, Strip)}
+        unnamed = frozenset(() if rows.header_row else strips)
+        return cls(strips, rows.numbers - 1, rows.sheet_columns, unnamed=unnamed)
+
     def __len__(self) -> int:
         return len(self.rows)
 
     def __str__(self) -> str:
         return on_sheet(self.sheet.name, self.area) if self.sheet else self.origin
 
+    def overlaps(self, other: "Block") -> bool:
+        meets = self.area and other.area and self.area.meets(other.area)
+        return self.sheet is other.sheet and bool(meets)
+
     def take(self, rows: Ints | Bools | slice) -> "Block":
-        if isinstance(rows, np.ndarray) and rows.dtype == bool:
-            rows = _as_slice(np.flatnonzero(rows))
+        """Return some rows, in their order."""
+        if isinstance(rows, np.ndarray):
+            rows = _as_slice(np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp))
         strips = {name: strip.take(rows) for name, strip in self.strips.items()}
         return replace(self, strips=strips, rows=self.rows[rows])
 

@@ -21,8 +21,9 @@ def blank_note(block: Block, columns: Sequence[Column]) -> str:
     if not counts:
         return ""
     places = [
-        f'{count:,} in "{name}" ({"first " * (count > 1)}at {block.place(name, int(blanks[name].argmax()))})'
+        f'{count:,} in "{name}" ({"first " * (count > 1)}at {first})'
         for name, count in counts.items()
+        for first in [block.place(name, int(blanks[name].argmax()))]
     ]
     return (
         f"{counted(sum(counts.values()), 'cell is', 'cells are')} blank, missing or in error: "
@@ -52,10 +53,10 @@ def _misspelled(target: Column, block: Block) -> Iterator[str]:
     for rare, slip in texts:
         for common, word in texts:
             if 4 * counts[rare] <= counts[common] and _one_slip_apart(slip, word):
+                where = block.places(target.name, target.values == rare)
                 yield (
-                    f"The label {quote(labels[rare])} at {block.places(target.name, target.values == rare)} "
-                    f"may be {quote(labels[common])} misspelled. They were kept apart: correct "
-                    "the cells if they are the same."
+                    f"The label {quote(labels[rare])} at {where} may be {quote(labels[common])} "
+                    "misspelled. They were kept apart: correct the cells if they are the same."
                 )
                 break
 

@@ -1,5 +1,6 @@
 """Columns and tables that were worked out from others."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,35 +16,47 @@ _ROUNDING = 0.02
 
 
 def follows(values: Floats, terms: Sequence[Floats], tolerance: float = _ROUNDING) -> bool:
-    """Return whether the values are a weighted sum of the terms and a constant, but for rounding."""
-    design = np.column_stack([values[:MOST_ROWS], *(term[:MOST_ROWS] for term in terms)])
-    design = design[np.isfinite(design).all(axis=1)]
-    if len(design) < len(terms) + 1 + _SPARE_ROWS - (len(terms) == 1) or not len(terms):
+    """Return whether values are a weighted sum of the terms and a constant, but for rounding."""
+    if not len(terms):
         return False
+    # Most columns fail on a few rows.
+    few, spread = slice(40 + 2 * len(terms)), slice(None, None, 1 + len(values) // 20_000)
+    for rows in (few, spread) if len(values) > few.stop else (spread,):
+        design = np.column_stack([values[rows], *(term[rows] for term in terms)])
+        error = _relative_error(design[np.isfinite(design).all(axis=1)])
+        if error > tolerance * (3 if rows is few else 1):
+            return False
+    return not math.isnan(error)
+
+
+def _relative_error(design: Floats) -> float:
+    """Fit the first column to the others. Return NaN if there is too little to tell."""
+    spare = len(design) - design.shape[1]
+    if spare < min(_SPARE_ROWS, design.shape[1]) or len(set(design[:, 0].tolist())) < 3:
+        return math.nan
     sizes = np.abs(design).max(axis=0)
     design = design / np.where(sizes > 0, sizes, 1)
     design -= design.mean(axis=0)
     wanted, given = design[:, 0], design[:, 1:]
-    if len(np.unique(wanted)) < 3:
-        return False
     errors = wanted - given @ np.linalg.lstsq(given, wanted, rcond=None)[0]
-    spare = len(design) - len(terms) - 1
-    return bool(np.sqrt(errors @ errors / spare) <= tolerance * wanted.std())
+    return math.sqrt((errors**2).sum() / spare) / max(wanted.std(), 1e-300)
 
 
 def is_distance(values: Floats, columns: Sequence[Floats], point: Sequence[float] = ()) -> bool:
     """Return whether the values are a distance from some point, or a square on the way to one."""
-    if not np.nanmin(values, initial=0) >= 0 or follows(values, columns, 1e-6):
+    if np.any(values < 0):
         return False
     values, columns = values[:MOST_ROWS], [column[:MOST_ROWS] for column in columns]
     with np.errstate(over="ignore", invalid="ignore"):
         centered = [column - np.nanmean(column) for column in columns if not np.isnan(column).all()]
-        designs = [[column, column**2] for column in centered]
-        designs.append([term for design in designs for term in design])
+        designs = [[*centered, *(column**2 for column in centered)]]
+        if len(values) < 4 * len(columns) + 10 or np.isnan(centered).any():
+            designs += [[column, column**2] for column in centered]
         if len(point):
             gaps = [np.abs(column - at) for column, at in zip(columns, point, strict=True)]
             designs += [gaps, [gap**2 for gap in gaps], [np.max(gaps, axis=0)]]
-        return any(follows(v, design, 0.01) for design in designs for v in (values, values**2))
+        fits = any(follows(v, design, 0.01) for design in designs for v in (values, values**2))
+    return fits and not follows(values, columns, 1e-6)
 
 
 def looks_scaled(values: Floats) -> bool:
@@ -66,7 +79,7 @@ def is_scaled_beside(block: Block, table: Block) -> bool:
             is_small = np.nanmax(np.abs(own)) <= min(4, np.nanmax(np.abs(other)) / 4)
             stands_out = np.nanmin(own) < np.nanmin(other) or not np.any(other % 1 > 0)
             verdicts.append(is_small and stands_out and np.any(own % 1 > 0))
-    return 2 * sum(verdicts) > len(verdicts)
+    return 2 * sum(map(bool, verdicts)) > len(verdicts)
 
 
 def is_copy(block: Block, table: Block) -> bool:

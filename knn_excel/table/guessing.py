@@ -1,6 +1,6 @@
 """The column to predict, when the user has not named it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -52,13 +52,18 @@ def guess_target(
         return waiting[
             0
         ], f'"{waiting[0]}" is predicted, because it has no value in {rows}. {_CHANGE}'
-    if several := candidates or waiting:
-        problem = f"The new rows have no value for {listed_names(several, most=10)}, so any of them may be the one"
-    elif scattered := [name for name, _ in _blanks(contents) if name not in helpers]:
-        problem = f"In {block} the blanks of {listed_names(scattered, most=10)} are scattered, and do not show the column"
-    else:
-        problem = f"No column of {block} has blanks that show which of {listed_names(block.strips, most=20)} is the one"
-    raise KnnError(f"{problem} to predict. Name it with --target.")
+    raise KnnError(f"{_doubt(contents, candidates or waiting, helpers)} Name it with --target.")
+
+
+def _doubt(contents: Contents, several: list[str], helpers: Collection[str]) -> str:
+    if several:
+        names = listed_names(several, most=10)
+        return f"The new rows have no value for {names}, so any may be the column to predict."
+    if scattered := [name for name, _ in _blanks(contents) if name not in helpers]:
+        names = listed_names(scattered, most=10)
+        return f"The blanks of {names} are scattered, so they do not show the column to predict."
+    names = listed_names(contents.block.strips, most=20)
+    return f"No blanks in {contents.block} show which of {names} is the column to predict."
 
 
 def _lacking(table: Block, new: Block) -> dict[str, Strip | None]:
@@ -74,7 +79,7 @@ def _lacking(table: Block, new: Block) -> dict[str, Strip | None]:
 
 def _likeliest(
     contents: Contents,
-    blank: "dict[str, Strip | None] | dict[str, Strip]",
+    blank: Mapping[str, Strip | None],
     helpers: Collection[str],
 ) -> list[str]:
     """Of the columns without values, keep those that could be labels and ask most plainly."""

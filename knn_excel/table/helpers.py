@@ -62,8 +62,9 @@ class _Helpers:
                 name: f'a helper column: worked out from "{source}"'
                 for name, source in more.items()
             }
+        by_header = self._says if self.found else words.PLAINLY_WORKING
         for name in self._rest():
-            if self._in_new(name) == "lacking" and self._says(name):
+            if self._in_new(name) == "lacking" and by_header(name):
                 self.found[name] = "a helper column, by its header, and the new rows leave it blank"
         return self.found
 
@@ -98,7 +99,7 @@ class _Helpers:
         return (state in ("lacking", "zero") or self._says(name)) and self._fits_a_distance(name)
 
     def _fits_a_distance(self, name: str) -> bool:
-        values = self.contents.numbers(name)
+        values = self._numbers.get(name)
         if (
             values is None
             or len(self.names) > _MOST_FITTED
@@ -133,27 +134,42 @@ class _Helpers:
         )
 
     def _scaled_from(self, name: str) -> str:
-        values = self.contents.numbers(name)
-        if (
-            values is None
-            or len(self.names) > 10 * _MOST_FITTED
-            or not self._seems_scaled(name, values)
-        ):
+        if name not in self._seeming_scaled:
             return ""
-        for other in sorted(self._rest()):
-            source = self.contents.numbers(other)
-            if (
-                other == name
-                or source is None
-                or self._in_new(other) == "lacking" != self._in_new(name)
-            ):
+        for other in self._correlated[name]:
+            lost = self._in_new(other) == "lacking" != self._in_new(name)
+            is_rawer = other not in self._seeming_scaled or (
+                self._says_scaled(name) > self._says_scaled(other)
+            )
+            if other in self.found or lost or not is_rawer:
                 continue
-            if follows(values, [source], 0.012) and (
-                not self._seems_scaled(other, source)
-                or self._says_scaled(name) > self._says_scaled(other)
-            ):
+            if follows(self._numbers[name], [self._numbers[other]], 0.012):
                 return other
         return ""
+
+    @cached_property
+    def _numbers(self) -> dict[str, Floats]:
+        found = {name: self.contents.numbers(name) for name in sorted(self.names)}
+        return {name: values for name, values in found.items() if values is not None}
+
+    @cached_property
+    def _seeming_scaled(self) -> set[str]:
+        return {name for name, values in self._numbers.items() if self._seems_scaled(name, values)}
+
+    @cached_property
+    def _correlated(self) -> dict[str, list[str]]:
+        """For each column, the others that are worth a closer look."""
+        names = list(self._numbers)
+        sample = np.ma.masked_invalid([values[:100] for values in self._numbers.values()])
+        with np.errstate(all="ignore"):
+            centered = (sample - sample.mean(axis=1, keepdims=True)).filled(0)
+            unit = centered / np.sqrt((centered**2).sum(axis=1, keepdims=True))
+            close = np.abs(np.einsum("ik,jk->ij", unit, unit)) > 0.9
+        np.fill_diagonal(close, False)
+        return {
+            name: [names[at] for at in np.flatnonzero(row)]
+            for name, row in zip(names, close, strict=True)
+        }
 
     def _says_scaled(self, name: str) -> bool:
         return words.SCALED(name) and words.spaced(name) != "z"
@@ -161,7 +177,7 @@ class _Helpers:
     def _seems_scaled(self, name: str, values: Floats) -> bool:
         if self._says_scaled(name) or looks_scaled(values):
             return True
-        return self._in_new(name) != "own" and (self._says(name) or self._in_new(name) == "lacking")
+        return self._in_new(name) == "lacking" or (self._in_new(name) != "own" and self._says(name))
 
     def _source(self, name: str) -> str:
         """Return the helper column, or the target, from which a column was worked out."""
@@ -184,7 +200,7 @@ class _Helpers:
         return next((source for source in distances if self._in_step(name, source)), "")
 
     def _in_step(self, name: str, source: str) -> bool:
-        """Return whether a column rises or falls with another, or is filled only where it is low."""
+        """Return whether a column rises or falls with another, or is filled where that is low."""
         distances, values = self.contents.numbers(source), self.contents.numbers(name)
         if distances is None:
             return False

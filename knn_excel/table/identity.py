@@ -37,7 +37,7 @@ class Identities:
 
     def of_numbers(self, name: str, values: Floats) -> Identity | None:
         header = "" if name in self.block.unnamed else name
-        if np.any(values[:50] % 1 > 0) or np.any(values % 1 > 0):
+        if np.any(values[:50] % 1 > 0) or np.any(values > np.floor(values)):
             return None
         filled = values[~np.isnan(values)]
         different = np.unique(filled)
@@ -55,10 +55,14 @@ class Identities:
         is_code = (
             words.ID(header) or words.CODE(header) or self.block.number_format(name) == "00000"
         )
+        if is_code and len(different) == len(filled) > 5:
+            return Identity("id", DIFFERS)
         return Identity("category") if is_code else None
 
     def of_words(self, name: str, spellings: Spellings) -> Identity | None:
         header = "" if name in self.block.unnamed else name
+        if words.POSTCODE(header):
+            return None
         keys = set(spellings.keys) - {""}
         different, filled = len(keys), int(np.count_nonzero(spellings.rows >= 0))
         wordy = " ".join(keys).count(" ") + 1 >= (3 if words.REMARK(header) else 6) * different
@@ -92,13 +96,16 @@ def _by_header(header: str, different: int, filled: int, is_text: bool) -> Ident
     is_key, is_counter = words.ID(header) or words.ID_FIRST(header), words.COUNTER(header)
     if not (is_key or is_counter or words.SERIAL(header)):
         return None
-    names_a_subject = words.SUBJECT(header) or words.spaced(header) == "id"
-    if different == filled or (names_a_subject and different > 2):
+    spaced = words.spaced(header)
+    names_a_subject = spaced == "id" or words.SUBJECT(" ".join(spaced.split()[-2:]))
+    if different == filled:
         found = True
+    elif names_a_subject:
+        found = different > (2 if is_key else min(10, filled / 5))
     elif is_key or is_counter:
-        found = different > filled / 3 > 1 or (different > _MANY and different > filled / _MANY)
+        found = different > max(5, filled / 3) or different > max(_MANY, filled / _MANY)
     else:
-        found = different > max(_MANY, filled / 4) or (is_text and different > filled / 2)
+        found = different > max(_MANY, filled / 4) or (is_text and different > max(5, filled / 2))
     subject = names_a_subject or not (is_counter or words.BATCH(header))
     return Identity("id", BY_HEADER, subject) if found else None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from knn_excel.arrays import Bools, Floats
 from knn_excel.errors import KnnError, counted
 from knn_excel.settings import Settings
 from knn_excel.table.block import Block, quote
-from knn_excel.table.dates import MAY_BE_DATE, DateReader, readings, shown_order
+from knn_excel.table.dates import DateReader, readings, shown_order
+from knn_excel.table.headers import MAY_BE_NO_WORD
 from knn_excel.table.numerals import (
-    MAY_BE_NUMBER,
     Ambiguous,
     NumberReader,
     number_reader,
@@ -24,8 +24,8 @@ from knn_excel.table.numerals import (
     with_plain_numbers,
 )
 from knn_excel.table.typed import Reader
-from knn_excel.table.words import MISSING, is_missing
-from knn_excel.xlsx.strip import ERRORS, UNCALCULATED, Cell, Strip
+from knn_excel.table.words import NO, YES, folded, is_missing, shown
+from knn_excel.xlsx.strip import ERRORS, UNCALCULATED, Strip
 
 _PADDED = re.compile(r"\s*0\d+\s*")
 _FEW_VALUES = 10
@@ -72,7 +72,7 @@ class Contents:
         is_date = _passing(readings, strip)
         if 2 * counts[is_date].sum() > counts[present].sum() and counts[is_date].sum() >= plain / 4:
             return Content("date", DateReader(self._order(strip)))
-        if 10 * counts[_passing(_is_padded, strip)].sum() >= min(len(strip), 100) > 0:
+        if _are_padded_codes(strip) or _are_yes_and_no(strip, present):
             return Content("words")
         return self._judge_numbers(strip, counts, present, plain)
 
@@ -91,10 +91,14 @@ class Contents:
         )
         words, numbers = counts[present & ~fits], plain + int(counts[fits].sum())
         different = int(fits.sum()) + (len(np.unique(strip.numbers)) if len(words) else 0)
-        if not len(words) or _are_strays(words, numbers, different):
+        # 1st, 2nd and 3rd are a category, however rare some are.
+        mixes_units = len({item.unit for item in found if item and item.unit}) > 1
+        if not len(words) or (
+            _are_strays(words, numbers, different)
+            and not (mixes_units and different <= _FEW_VALUES)
+        ):
             return Content("number", reader, reader.note)
-        units = {item.unit for item in found if item and item.unit}
-        if len(units) > 1 and all(compress(found, present)):
+        if mixes_units and all(compress(found, present)):
             return Content("words", note="the units differ, so its cells were not read as numbers.")
         return Content("words")
 
@@ -131,8 +135,7 @@ def _mostly_words(strip: Strip) -> bool:
     texts = strip.others
     if len(texts) < 50 or set(map(type, texts)) != {str}:
         return False
-    pattern = re.compile(f"{MAY_BE_NUMBER.pattern}|{MAY_BE_DATE.pattern}|(?i:{MISSING.pattern}$)")
-    words = strip.counts()[~_passing(pattern.match, strip)].sum()
+    words = strip.counts()[~_passing(MAY_BE_NO_WORD.match, strip)].sum()
     return 2 * words > strip.filled().sum()
 
 
@@ -151,8 +154,23 @@ def _passing(test: Callable[..., object], strip: Strip) -> Bools:
     return np.fromiter(map(bool, map(test, strip.others)), bool, len(strip.others))
 
 
-def _is_padded(cell: Cell) -> bool:
-    return isinstance(cell, str) and _PADDED.fullmatch(cell) is not None
+def _are_padded_codes(strip: Strip) -> bool:
+    """Many cells with leading zeros, or any among numbers of the same length."""
+    padded = _passing(lambda cell: isinstance(cell, str) and _PADDED.fullmatch(cell), strip)
+    lengths = {len(cell.strip()) for cell in compress(strip.others, padded)}
+    if len(lengths) == 1 and (length := lengths.pop()) >= 4:
+        shorter = (strip.numbers < 10 ** (length - 1)) | (strip.numbers % 1 > 0)
+        if not np.any(shorter | (strip.numbers >= 10**length)):
+            return True
+    return 10 * strip.counts()[padded].sum() >= min(len(strip), 100) > 0
+
+
+def _are_yes_and_no(strip: Strip, present: Bools) -> bool:
+    """TRUE or "yes" among ones and zeros."""
+    keys = {folded(shown(cell)) for cell in islice(compress(strip.others, present), 50)}
+    if not keys <= YES | NO or keys <= {"0", "1"}:
+        return False
+    return bool(np.all(np.isnan(strip.numbers) | (strip.numbers == 0) | (strip.numbers == 1)))
 
 
 def _typical(strip: Strip) -> float:
@@ -197,8 +215,8 @@ def refuse_uncalculated(block: Block, name: str) -> None:
     strip = block.strips[name]
     if block.sheet and UNCALCULATED in strip.others:
         where = strip.where(lambda cell: cell == UNCALCULATED)
+        formulas = counted(int(where.sum()), "formula that was", "formulas that were")
         raise KnnError(
-            f'Column "{name}" has {counted(int(where.sum()), "formula that was", "formulas that were")} '
-            f"never calculated: {block.places(name, where)}. Open the workbook in Excel, save it "
-            "and try again."
+            f'Column "{name}" has {formulas} never calculated: {block.places(name, where)}. Open '
+            "the workbook in Excel, save it and try again."
         )

@@ -164,14 +164,11 @@ def _side_by_side(left: Block, right: Block) -> Block:
     )
 
 
-def joined_below(
-    table: Block, blocks: Sequence[Block], target: str | None
-) -> tuple[Block, list[Block]]:
+def joined_below(table: Block, others: list[Block]) -> tuple[Block, list[Block]]:
     """Join the parts of a table that repeat its header, and return it with the other blocks.
 
     A single further part with labels throughout stays apart: it is a test set.
     """
-    others = [block for block in blocks if block is not table]
     parts = [
         block
         for block in others
@@ -278,7 +275,8 @@ def refuse_a_second_table(table: Block, others: Sequence[Block], target: str) ->
         )
         if (both_wait or unrelated) and not (is_copy(block, table) or _is_worked(block)):
             raise KnnError(
-                f'{table} and {block} are both tables with a column "{target}". Say which one with --data.'
+                f'{table} and {block} are both tables with a column "{target}". Say which one '
+                "with --data."
             )
 
 

@@ -9,11 +9,11 @@ from knn_excel.errors import KnnError
 from knn_excel.table import words
 from knn_excel.table.block import Block
 from knn_excel.table.names import column_named, matched
+from knn_excel.table.new_rows import TYPED
 from knn_excel.xlsx.refs import Area, area_of
 from knn_excel.xlsx.sheet import Sheet
 from knn_excel.xlsx.strip import Cell, Strip
 
-TYPED = "the row given with --new"
 _REFERENCE = r"\$?[A-Z]{1,3}\$?\d+"
 _DIFFERENCE = re.compile(
     rf"(?<![!\w$])({_REFERENCE}(?::{_REFERENCE})?)[-,]({_REFERENCE}(?::{_REFERENCE})?)"
@@ -21,6 +21,10 @@ _DIFFERENCE = re.compile(
 _MOST_LABELS = 200
 
 Places = Mapping[str, tuple[int, int]]
+
+
+def is_typed_row(where: str) -> bool:
+    return "=" in where.strip()[1:] and not where.strip().startswith("'")
 
 
 def typed_row(text: str, table: Block) -> Block:
@@ -159,45 +163,28 @@ def _is_number(cell: Cell) -> bool:
 def _listed(block: Block, table: Block, target: str | None) -> Iterator[Places]:
     """The table's headers down one column, each with a value to its right."""
     sheet, area = block.sheet, block.area
-    if not sheet or not area or area.right - area.left != 2 or area.bottom - area.top > 200:
+    if not sheet or not area or area.right - area.left != 2 or len(block) > _MOST_LABELS:
         return
     rows = {words.shown(sheet.cell(row, area.left)): row for row in range(area.top, area.bottom)}
     pairs = matched([name for name in table.strips if name not in table.unnamed], rows)
     places = {name: (rows[text], area.left + 1) for name, text in pairs.items()}
+    cells = {name: sheet.cell(*place) for name, place in places.items() if name != target}
     given = {
-        name: place
-        for name, place in places.items()
-        if name != target and not words.is_blank(cell := sheet.cell(*place)) and cell is not None
+        name: cell for name, cell in cells.items() if not (cell is None or words.is_blank(cell))
     }
-    heading = " ".join(
-        [
-            block.title,
-            *(
-                name
-                for name in block.strips
-                if name not in block.unnamed and name not in pairs.values()
-            ),
-        ]
-    )
     numeric = [name for name in given if not np.isnan(table.strips[name].numbers).all()]
-    if (
-        len(given) < 2
-        or not numeric
-        or not all(_is_number(sheet.cell(*given[name])) for name in numeric)
-    ):
+    if len(given) < 2 or not numeric or not all(_is_number(given[name]) for name in numeric):
         return
+    heading = " ".join([block.title, *set(block.strips) - block.unnamed - set(pairs.values())])
     is_called_new = words.NEW(f"{heading} {sheet.name}") or len(given) < len(places)
-    if not words.FIGURES(heading) and (
-        is_called_new or (sheet is table.sheet and _plausible(sheet, given, table, numeric))
-    ):
+    is_like_a_row = sheet is table.sheet and all(
+        _is_among(given[name], table.strips[name]) and not sheet.formula(*places[name])
+        for name in numeric
+    )
+    if not words.FIGURES(heading) and (is_called_new or is_like_a_row):
         yield places
 
 
-def _plausible(sheet: Sheet, places: Places, table: Block, numeric: list[str]) -> bool:
-    def inside(name: str) -> bool:
-        numbers, value = table.strips[name].numbers, sheet.cell(*places[name])
-        return bool(np.nanmin(numbers) <= value <= np.nanmax(numbers)) and not sheet.formula(
-            *places[name]
-        )
-
-    return all(map(inside, numeric))
+def _is_among(cell: Cell, strip: Strip) -> bool:
+    low, high = np.nanmin(strip.numbers), np.nanmax(strip.numbers)
+    return isinstance(cell, float) and bool(low <= cell <= high)

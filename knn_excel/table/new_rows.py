@@ -1,14 +1,15 @@
 """New rows, read by the rules that the labeled rows settled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from knn_excel.errors import KnnError, counted
-from knn_excel.table.block import Block, listed_names
+from knn_excel.table.block import Block, listed_names, quote
 from knn_excel.table.categories import CategoryReader
 from knn_excel.table.kinds import read_column
+from knn_excel.table.layout import best_match
 from knn_excel.table.names import matched
 from knn_excel.table.numerals import NumberReader
 from knn_excel.table.target import NO_VALUES
@@ -17,6 +18,7 @@ from knn_excel.table.words import COUNTER, ID, is_working
 from knn_excel.xlsx.strip import Strip
 
 ABSENT = "the new rows have no such column"
+TYPED = "the row given with --new"
 
 
 def joined(table: Table, new: Block, notes: tuple[str, ...] = ()) -> Table:
@@ -29,11 +31,8 @@ def joined(table: Table, new: Block, notes: tuple[str, ...] = ()) -> Table:
     ]
     if absent:
         _require_a_match(basis, new, absent)
-        said.append(
-            f"The new rows have no column {listed_names(absent)}, so it was not used."
-            if len(absent) == 1
-            else f"The new rows lack the columns {listed_names(absent)}, so they were not used."
-        )
+        them = "it was" if len(absent) == 1 else "they were"
+        said.append(f"The new rows lack {listed_names(absent)}, so {them} not used.")
     columns = tuple(
         column
         if not column.used
@@ -61,7 +60,16 @@ def joined(table: Table, new: Block, notes: tuple[str, ...] = ()) -> Table:
     )
 
 
-def by_position(new: Block, table: Block, target: str | None) -> Block:
+def pointed_at(blocks: Sequence[Block], table: Block, target: str | None) -> Block:
+    """Return the new rows among the blocks that the user pointed at."""
+    block = best_match(blocks, table)
+    named = [name for name in block.strips if name not in block.unnamed]
+    if matched(named, table.strips) or (named and len(table.unnamed) < len(table.strips)):
+        return block
+    return _by_position(block, table, target)
+
+
+def _by_position(new: Block, table: Block, target: str | None) -> Block:
     """Name the columns of new rows that have no header, by their places or their order."""
     standing = {at: name for name, at in table.columns.items()}
     others = [name for name in table.strips if name != target]
@@ -73,7 +81,8 @@ def by_position(new: Block, table: Block, target: str | None) -> Block:
         choices.insert(0, [standing[at] for at in new.columns.values()])
     for names in choices:
         if len(names) == len(new.strips):
-            note = f"{new} has no headers, so its columns were taken as {listed_names(names, most=10)}."
+            taken = listed_names(names, most=10)
+            note = f"{new} has no headers, so its columns were taken as {taken}."
             return replace(
                 new.noting(note),
                 strips=dict(zip(names, new.strips.values(), strict=True)),
@@ -125,7 +134,14 @@ def _read(column: Column, new: Block, notes: list[str]) -> Column:
                 f'No labeled row has {listed_names(unseen)} in column "{column.name}" ({where}).'
             )
     else:
-        values = read_column(reader, new, column.name, notes)
+        strays: list[str] = []
+        values = read_column(reader, new, column.name, strays)
+        if strays and new.origin == TYPED:
+            raise KnnError(
+                f'--new: column "{column.name}" holds {column.kind}s, and {quote(strip[0])} is '
+                "not one. Correct it, or leave the column out of the row."
+            )
+        notes += strays
     # Spelled out because a formula filled down comes here once a cell, and `replace` is slow.
     return Column(
         column.name, column.kind, column.used, column.reason, column.values, values, categories,

@@ -14,7 +14,10 @@ from knn_excel.table.words import tidy
 from knn_excel.xlsx.delimited import plain_numbers
 from knn_excel.xlsx.strip import Cell, Strip
 
-_MONEY = r"(?:US|R|A|C|HK|NT|S)?\$|[€£¥₩₹₽₺₪฿₫₱₦\\]|USD|EUR|GBP|JPY|KRW|CHF|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?"
+_MONEY = (
+    r"(?:US|R|A|C|HK|NT|S)?\$|[€£¥₩₹₽₺₪฿₫₱₦\\]|"
+    r"USD|EUR|GBP|JPY|KRW|CHF|CNY|INR|CAD|AUD|Rs\.?|Rp\.?|kr\.?"
+)
 _SHAPE = (
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<money>{_MONEY})? ?(?P<inner>[-(])?"
     r"(?P<digits>\d(?:[\d.,]|[ '’](?=\d{3}))*+|[.,]\d+)(?P<power>[eE][-+]?\d{1,2})?"

@@ -9,6 +9,7 @@ from knn_excel.errors import KnnError, did_you_mean
 from knn_excel.settings import Settings
 from knn_excel.table.block import Block, listed_names
 from knn_excel.table.layout import joined_beside
+from knn_excel.table.loose_row import is_typed_row
 from knn_excel.table.names import header_named
 from knn_excel.table.sources import frame_block, is_from, range_sheet, worksheet_sheet
 from knn_excel.table.survey import Survey
@@ -18,13 +19,14 @@ from knn_excel.xlsx.refs import Area, area_of, split_sheet
 
 # Our sheets lose their marks in a format that has no defined names, but keep their titles.
 _OUR_NAMES = re.compile(
-    r"KNN (?:Summary|Predictions|Neighbors|Distances|k-Accuracy|Quality|Map|Compare|Settings)(?: \(\d+\))?"
+    r"KNN (?:Summary|Predictions|Neighbors|Distances|k-Accuracy|Quality|Map|Compare|Settings)"
+    r"(?: \(\d+\))?"
 )
 
 
 class Source:
     def __init__(self, source: object, settings: Settings, origin: str = "the DataFrame") -> None:
-        self._target = settings.target
+        self._settings, self._target = settings, settings.target
         self._frame = frame_block(source, origin) if is_from("pandas", source) else None
         self.book = Book(None, "") if self._frame is not None else _book_of(source, settings)
         self._found: dict[str, list[Block]] = {}
@@ -54,28 +56,48 @@ class Source:
         if self._frame is not None:
             return [] if hidden else [self._frame]
         blocks = []
-        for name in self._sheets:
-            if (name in self.book.hidden) == hidden:
-                try:
-                    blocks += self._on(name)
-                except TooLarge as error:
-                    if (
-                        not self._found
-                        and name == self._sheets[-1]
-                        or not hidden
-                        and name == self._sheets[0]
-                    ):
-                        raise
-                    self._found[name] = []
-                    self._skipped.append(error)
+        for name in [name for name in self._sheets if (name in self.book.hidden) == hidden]:
+            try:
+                blocks += self._on(name)
+            except TooLarge as error:
+                # It may be the table, unless the user has named another.
+                if not self._settings.data:
+                    raise
+                self._found[name] = []
+                self._skipped.append(error)
         return blocks
+
+    def filled_blocks(self) -> list[Block]:
+        blocks = list(filter(len, self.blocks())) or list(filter(len, self.blocks(hidden=True)))
+        if not blocks:
+            raise KnnError(f"{self} holds no rows to predict. Add them below the table's headers.")
+        return blocks
+
+    def tables(self) -> list[Block]:
+        """Return the blocks that could be the table."""
+        if self._settings.data:
+            return list(filter(len, self.at(self._settings.data, "data")))
+        for hidden, columns in ((False, 2), (True, 2), (False, 1)):
+            tables = [b for b in self.blocks(hidden) if len(b) and len(b.strips) >= columns]
+            if tables:
+                return [block for block in tables if not self._is_named_new(block)] or tables
+        raise KnnError(
+            f"{self} holds no table: no rows were found below a header. Add the rows, or point at "
+            "them with --data."
+        )
+
+    def _is_named_new(self, block: Block) -> bool:
+        where = self._settings.new
+        if not where or is_typed_row(where) or not block.sheet or not block.area:
+            return False
+        sheet, area = self.place(where, "new")
+        is_inside = not area or area.holds(int(block.rows[0]), block.area.right - 1)
+        return (
+            block.sheet.name == sheet and is_inside and (not area or area.bottom > block.rows[-1])
+        )
 
     def at(self, where: str, setting: str, default_sheet: str = "") -> list[Block]:
         """Return the blocks at a sheet, range, Excel table or defined name."""
-        if self._frame is not None:
-            raise KnnError(
-                f"--{setting} names a place in a workbook, and a DataFrame has none. Select the rows in pandas."
-            )
         sheet, area = self.place(where, setting, default_sheet)
         blocks = (
             self._on(sheet)
@@ -90,6 +112,11 @@ class Source:
 
     def place(self, where: str, setting: str, default_sheet: str = "") -> tuple[str, Area | None]:
         book = self.book
+        if self._frame is not None:
+            raise KnnError(
+                f"--{setting} names a place in a workbook, and a DataFrame has none. Select the "
+                "rows in pandas."
+            )
         if sheet := header_named(where, book.names) or header_named(
             split_sheet(f"{where.rstrip('!')}!")[0], book.names
         ):

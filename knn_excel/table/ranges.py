@@ -34,8 +34,9 @@ def table_from_ranges(
     if target:
         blank = unlabeled(Contents(block, settings), target, notes)
         if count := int((blank & ~skipped).sum()):
+            where = block.places(target, blank & ~skipped)
             notes.append(
-                f"{counted(count, 'row')} of known_x with no label skipped: {block.places(target, blank & ~skipped)}."
+                f"{counted(count, 'row has', 'rows have')} no label, and took no part: {where}."
             )
         skipped = blank
     if skipped.all():
@@ -110,7 +111,8 @@ def _known_block(known_x: Grid, known_y: Grid | None) -> tuple[Block, str | None
         label = label.take(slice(1, None))
     if len(label) != rows:
         raise KnnError(
-            f"known_x has {counted(rows, 'row')}, but known_y has {len(label):,}. Give both the same rows."
+            f"known_x has {counted(rows, 'row')}, but known_y has {len(label):,}. Give both the "
+            "same rows."
         )
     block = _block([*columns, label], "known_x", is_header([*columns, label]))
     *names, target = block.strips

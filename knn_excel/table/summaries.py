@@ -6,68 +6,69 @@ from collections.abc import Sequence
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
+from knn_excel.table.canvas import Profile
 from knn_excel.table.headers import NUMBER, WORD, Sorts
 from knn_excel.table.words import STATISTIC, TOTAL, shown
 from knn_excel.xlsx.refs import letters
 from knn_excel.xlsx.sheet import Sheet
-from knn_excel.xlsx.strip import Cell, Strip
+from knn_excel.xlsx.strip import Cell
 
 _EDGE = 8
 _MOST_CHECKED = 40
 _FUNCTIONS = r"(?:SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|STDEV|VAR|COUNT)[\w.]*"
 # These are also names, grades and kinds of thing.
 _EVERYDAY = re.compile(
-    r"\s*(?:max|min|average|mean|media|range|count|weights?|var|sd|std|sigma|total\W.*)\s*", re.I
+    r"(?:max|min|average|mean|median?|range|count|weights?|var|sd|std|sigma|계|평균|total\W.*)\W*",
+    re.I,
 )
 
 
-def summary_rows(
-    sheet: Sheet, rows: Ints, columns: range, sorts: Sorts, numeric: Bools, wordy: Bools
-) -> Bools:
+def summary_rows(sheet: Sheet, rows: Ints, columns: range, sorts: Sorts, profile: Profile) -> Bools:
     """Return which of a table's rows are summaries. `sorts` are those of its cells."""
     found = np.zeros(len(rows), bool)
-    if not numeric.any() or not len(rows):
+    if not profile.numeric.any() or not len(rows):
         return found
-    words = sorts == WORD
-    few_words = words[:, wordy].sum(axis=1) < wordy.sum()
-    labels = _labels(
-        sheet, rows, columns, words, few_words | words[:, ~wordy].any(axis=1) | (wordy.sum() == 1)
-    )
-    edges = sorted({*range(min(_EDGE, len(rows))), *range(max(0, len(rows) - _EDGE), len(rows))})
-    numbers = [sheet.columns[columns[at]] for at in np.flatnonzero(numeric)]
-    data = np.ones(len(rows), bool)
-    data[list(labels)] = False
+    numbers = [sheet.columns[columns[at]].numbers for at in np.flatnonzero(profile.numeric)]
+    in_text_columns = (sorts[:, profile.wordy] == WORD).sum(axis=1)
+    labels = _labels(sheet, rows, columns, sorts, in_text_columns)
+    data = ~np.isin(np.arange(len(rows)), list(labels))
     if not data.any() and len(set(labels.values())) == len(labels):
         return ~data
+    complete = in_text_columns == profile.wordy.sum()
     for at, (column, label) in labels.items():
-        others = words[at].sum() - 1
-        if others and (wordy[column] or others > 1):
-            continue
-        neighbors = [labels[near][1] for near in (at - 1, at + 1) if near in labels]
-        found[at] = (
-            not wordy[column]
-            or bool(TOTAL.fullmatch(label))
-            or (
-                len(labels) <= _MOST_CHECKED
-                and _is_statistic(label, neighbors, numbers, rows[at], rows[data], few_words[data])
+        if column < 0 or not profile.wordy[column] or TOTAL.fullmatch(label):
+            found[at] = True
+        elif len(labels) <= _MOST_CHECKED:
+            beside_another = any(labels.get(at + step, (0, label))[1] != label for step in (-1, 1))
+            found[at] = (
+                not _EVERYDAY.fullmatch(label)
+                or (beside_another and not complete[at])
+                or any(_agrees(label, numbers, rows[at], rows[w]) for w in (data, data & complete))
             )
-        )
-    for at in edges:
+    for at in {*range(len(rows))[:_EDGE], *range(len(rows))[-_EDGE:]}:
         filled = [columns[column] for column in np.flatnonzero(sorts[at] == NUMBER)]
         found[at] |= bool(filled) and all(_sums_up(sheet, int(rows[at]), c) for c in filled)
-    if words[-1].sum() <= 1 and few_words[-1] | (not wordy.any()):
+    if in_text_columns[-1] < max(profile.wordy.sum(), 1) and in_text_columns[-1] <= 1:
         found[-1] |= _holds_sums(numbers, rows[-1], rows[:-1][~found[:-1]])
     return found
 
 
 def _labels(
-    sheet: Sheet, rows: Ints, columns: range, words: Bools, possible: Bools
+    sheet: Sheet, rows: Ints, columns: range, sorts: Sorts, in_text_columns: Ints
 ) -> dict[int, tuple[int, str]]:
-    """Return by row the column and text of a word that may call the row a summary."""
+    """Return by row the column and text of a word that may call the row a summary.
+
+    The word is the row's only one. Column -1 is the margin at the table's left.
+    """
+    words = sorts == WORD
+    possible = (in_text_columns <= 1) & (words.sum(axis=1) <= 2)
+    searched = {int(at): possible & words[:, at] for at in np.flatnonzero(words[possible].any(0))}
+    if columns.start:
+        searched[-1] = possible & sheet.columns[columns.start - 1].filled()[rows]
     labels: dict[int, tuple[int, str]] = {}
-    for column in np.flatnonzero(words[possible].any(axis=0)).tolist():
-        places = np.flatnonzero(possible & words[:, column])
-        strip = sheet.columns[columns[column]].take(rows[places])
+    for column, where in searched.items():
+        places = np.flatnonzero(where)
+        strip = sheet.columns[columns.start + column].take(rows[places])
         for at in np.flatnonzero(strip.where(_names_a_summary)).tolist():
             labels.setdefault(int(places[at]), (column, shown(strip[at])))
     return labels
@@ -77,38 +78,30 @@ def _names_a_summary(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(STATISTIC.fullmatch(cell) or TOTAL.fullmatch(cell))
 
 
-def _is_statistic(
-    label: str, neighbors: list[str], numbers: Sequence[Strip], row: int, data: Ints, partial: Bools
-) -> bool:
-    if not _EVERYDAY.fullmatch(label) or any(near != label for near in neighbors):
-        return True
+def _agrees(label: str, numbers: Sequence[Floats], row: int, data: Ints) -> bool:
+    """Return whether most of a row's numbers are the statistic that its label names."""
     verdicts = [
-        any(
-            _near(strip.numbers[row], _statistics(label, strip.numbers[rows]))
-            for rows in (data, data[~partial])
-        )
-        for strip in numbers
-        if not np.isnan(strip.numbers[row])
+        _near(values[row], _statistics(label, values[data]))
+        for values in numbers
+        if not np.isnan(values[row])
     ]
     return 2 * sum(verdicts) > len(verdicts)
 
 
 def _statistics(label: str, values: Floats) -> list[float]:
-    values, word = values[~np.isnan(values)], label.strip().casefold()[:3]
+    values, word = values[~np.isnan(values)], label.casefold()
     if len(values) < 2:
         return []
     named = {
-        "max": values.max(),
-        "min": values.min(),
-        "tot": values.sum(),
-        "cou": len(values),
-        "ran": np.ptp(values),
+        ("max",): [values.max()],
+        ("min",): [values.min()],
+        ("total", "계"): [values.sum()],
+        ("count",): [len(values)],
+        ("range",): [np.ptp(values)],
+        ("average", "mean", "media", "평균"): [values.mean(), np.median(values)],
+        ("",): [spread(values, ddof=ddof) for spread in (np.std, np.var) for ddof in (0, 1)],
     }
-    if word in named:
-        return [float(named[word])]
-    if word in ("ave", "mea", "med"):
-        return [float(values.mean())]
-    return [float(f(values, ddof=ddof)) for f in (np.std, np.var) for ddof in (0, 1)]
+    return next(list(map(float, found)) for names, found in named.items() if word.startswith(names))
 
 
 def _near(value: float, statistics: list[float]) -> bool:
@@ -119,24 +112,18 @@ def _near(value: float, statistics: list[float]) -> bool:
 
 
 def _sums_up(sheet: Sheet, row: int, column: int) -> bool:
-    cell = rf"\$?{letters(column)}\$?\d+"
-    own_column = rf"(?:{cell}:{cell}|\w*\[[^@#\[]+\])"
-    formula = sheet.formula(row, column)
-    return bool(
-        formula
-        and re.search(rf"{_FUNCTIONS}\((?:\d+,)?{own_column}\)", formula)
-        and not re.search(rf"[A-Z]{row + 1}\b", formula)
-    )
+    """Return whether a cell's formula goes over its own column, and reads nothing of its row."""
+    formula, cell = sheet.formula(row, column), rf"\$?{letters(column)}\$?\d+"
+    if not formula or re.search(rf"[A-Z]{row + 1}\b", formula):
+        return False
+    own_column = rf"{cell}:{cell}|\w*\[[^@#\[]+\]"
+    return bool(re.search(rf"{_FUNCTIONS}\((?:\d+,)?(?:{own_column})\)", formula))
 
 
-def _holds_sums(numbers: Sequence[Strip], row: int, data: Ints) -> bool:
-    filled = [strip.numbers for strip in numbers if not np.isnan(strip.numbers[row])]
-    return (
-        len(filled) >= 2
-        and len(data) >= 5
-        and all(
-            np.isclose(values[row], np.nansum(values[data]))
-            and np.count_nonzero(np.nan_to_num(values[data])) > 2
-            for values in filled
-        )
-    )
+def _holds_sums(numbers: Sequence[Floats], row: int, data: Ints) -> bool:
+    def is_sum(values: Floats) -> bool:
+        terms = np.nan_to_num(values[data])
+        return bool(np.isclose(values[row], terms.sum()) and np.count_nonzero(terms) > 2)
+
+    filled = [values for values in numbers if not np.isnan(values[row])]
+    return len(filled) >= 2 and len(data) >= 5 and all(map(is_sum, filled))

@@ -59,7 +59,8 @@ def read_target(
         )
         return column, task, note
     through = content.reader if isinstance(content.reader, NumberReader) else None
-    keeps_text = block.verbatim and np.isnan(strip.numbers).all()
+    # "4WD" is a label, and a DataFrame's "1" must not come back as 1.
+    keeps_text = np.isnan(strip.numbers).all() and (block.verbatim or (through and through.unit))
     reader = CategoryReader.of(strip, None if keeps_text else through, block.verbatim)
     if task == "regress":
         if reader.positions.get("yes") != reader.positions.get("1", -1):

@@ -63,13 +63,12 @@ class Words:
 _SUBJECTS = (
     "customer cust client patient subject user person people employee emp member student account "
     "participant respondent household player passenger applicant loan policy order invoice case "
-    "listing item product ticket"
+    "listing ticket"
 )
-_SUBJECT_PARTS = "고객 회원 환자 학생 사원 직원 顧客 客户 会員 kunden"
-SUBJECT = Words(_SUBJECTS, _SUBJECT_PARTS)
+SUBJECT = Words(_SUBJECTS, "고객 회원 환자 학생 사원 직원 顧客 客户 会員 kunden")
 ID = Words(
     rf"id ids identifier uuid guid key pk sku isbn vin ssn [ceopstu]id "
-    rf"(?:{'|'.join(_SUBJECTS.split())}|row|record|sample)id",
+    rf"(?:{'|'.join(_SUBJECTS.split())}|row|record|sample|item|product)id",
     "아이디 식별자 학번 사번",
     at="end",
 )
@@ -108,10 +107,15 @@ WORKING = Words(
 # The same, or an honest column of that name.
 MAYBE_WORKING = Words(
     r"dist distances? distancia distância distanza distanz abstand entfernung afstand jarak mesafe "
-    r"khoảng_cách расстояние d[xyz] diff\w* delta δ ∆ √ \^ ² sq sqrt squared? root abs "
+    r"khoảng_cách расстояние d[xyz] diff\w* delta δ ∆ √ \^ ² "
+    r"sqrt (?:sq|squared?)(?!_(?:f|m|k|yd|in)) root abs "
     r"manhattan cosine similarity sim neighbou?rs? nearest closest nn votes? top_k in_k "
     r"predict\w* pred correct match",
     "거리 유사도 제곱 차이 이웃 근접 예측 距離 距离 類似 近傍",
+)
+PLAINLY_WORKING = Words(
+    r"dist distances? distancia distanz abstand jarak similarity rank\w* rang predict\w* pred",
+    "거리 유사도 순위 예측 距離 距离 順位",
 )
 RANK = Words(
     "rank ranks ranking ranked rang rango peringkat urutan ранг", "순위 등수 랭크 랭킹 順位 排名"
@@ -151,7 +155,8 @@ _TOTALS = (
 )
 TOTAL = re.compile(rf"\s*+(?:{_TOTALS})\W*|.{{1,40}} (?:(?:sub)?total|합계|소계|요약)\W*", re.I)
 STATISTIC = re.compile(
-    rf"\s*+(?:(?:{_TOTALS})\W.*|average|avg|mean|median|min|minimum|max|maximum|count|range|variance|var|sd|"
+    rf"\s*+(?:(?:{_TOTALS})\W.*|average|avg|mean|median|min|minimum|max|maximum|count|range|"
+    r"variance|var|sd|"
     r"st(?:d|andard)?\.? ?(?:dev(?:iation)?)(?:\.[ps])?|std|sigma|μ|σ|weights?|max ?- ?min|"
     r"mittelwert|durchschnitt|moyenne|promedio|media|média|rata-rata|계|평균|중앙값|표준 ?편차|분산|"
     r"최[대소댓솟]값?|가중치|平均値?|平均值|最[大小][値值]?|標準偏差|标准差)\W*",
@@ -181,3 +186,8 @@ def is_missing(cell: Cell) -> bool:
 def is_working(header: str) -> bool:
     """Return whether a header or title may belong to a calculation and not to the data."""
     return spaced(header) == "k" or any(said(header) for said in (WORKING, MAYBE_WORKING, RANK))
+
+
+def announces_working(title: str) -> bool:
+    """Return whether a title such as "Sorted by distance" ends the data."""
+    return (is_working(title) or SORTED(title) or SCALED(title)) and not NEW(title)

@@ -57,7 +57,7 @@ def read_delimited(
     data: bytes, name: str, sheet: str, encoding: str | None, decimal: str = ""
 ) -> tuple[Sheet, list[str]]:
     """Return a text file's cells, and notes on what was detected."""
-    notes = []
+    notes, widths = [], list[int]()
     if not encoding:
         encoding = _detected(data, name)
         if not encoding.startswith(("ascii", "utf")):
@@ -67,7 +67,7 @@ def read_delimited(
             )
     try:
         separator, skipped = _separator(list(islice(_lines(data, encoding), 200)))
-        rows = _rows(islice(_lines(data, encoding), skipped, None), separator, name)
+        rows = _rows(islice(_lines(data, encoding), skipped, None), separator, name, widths)
         reader = _TextReader(decimal or ("." if separator == "," else ""))
         columns = strips_of(rows, reader.read)
     except LookupError:
@@ -79,7 +79,7 @@ def read_delimited(
         ) from None
     unsettled = "?" if separator == ";" else ""
     mark = reader.marks.pop() if len(reader.marks) == 1 else unsettled
-    return Sheet(sheet, columns, decimal=mark), notes
+    return Sheet(sheet, columns, decimal=mark, line_widths=widths), notes
 
 
 def _detected(data: bytes, name: str) -> str:
@@ -116,7 +116,9 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     return best if agreeing(best) else ",", 0
 
 
-def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[list[str]]:
+def _rows(
+    lines: Iterable[str], separator: str, name: str, widths: list[int]
+) -> Iterator[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     count = width = line = 0
     try:
@@ -128,6 +130,7 @@ def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[list[str]
             if reader.line_num > line + 1 and _holds_rows(row, separator, width):
                 raise csv.Error
             line = reader.line_num
+            widths.append(len(row))
             yield row
     except csv.Error:
         raise KnnError(

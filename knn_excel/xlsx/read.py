@@ -38,10 +38,21 @@ _ZIPPED_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".ods", ".xltx", ".xltm")
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype|html|table|meta|head)", re.I)
 
 
-def open_book(path: str | Path, encoding: str | None = None, decimal: str | None = None) -> "Book":
-    """Open a workbook or a text table. `decimal` is "point" or "comma", for a text table."""
+def open_book(
+    path: str | Path,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    *,
+    content: bytes | None = None,
+) -> "Book":
+    """Open a workbook or a text table. With `content`, the path is only the file's name.
+
+    `decimal` is "point" or "comma", for a text table.
+    """
     path = Path(path)
-    data = _bytes_of(path)
+    data = _bytes_of(path) if content is None else content
+    if not data or data.isspace():
+        raise KnnError(f'"{path.name}" is empty. Save or export the table again.')
     if data.startswith((_ZIP, _COMPOUND_FILE)):
         with _reading(path):
             return _Workbook(path, data)
@@ -145,22 +156,18 @@ class _Workbook(Book):
                 if area and sheet in self.names and not name.name.startswith("_"):
                     found[name.name] = (sheet, area)
             for sheet in self.names:
-                found |= {name: (sheet, area) for name, area in self._tables(sheet).items()}
+                found |= {name: (sheet, rows) for name, (rows, _) in self._tables(sheet).items()}
         return found
 
-    def _tables(self, sheet: str) -> dict[str, Area]:
-        if not self.package or not (part := self._part(sheet)):
-            return {}
-        tables = [
-            self.package.document(table).root for table in self.package.related(part, "table")
-        ]
-        return {
-            table.get("displayName"): area._replace(
-                bottom=area.bottom - table.number("totalsRowCount")
-            )
-            for table in tables
-            if (area := area_of(table.get("ref")))
-        }
+    def _tables(self, sheet: str) -> dict[str, tuple[Area, Area]]:
+        """Return each Excel table's header and rows, and its totals."""
+        found = {}
+        for part in self.package.related(self._part(sheet), "table") if self.package else ():
+            table = self.package.document(part).root  # type: ignore[union-attr]
+            if area := area_of(table.get("ref")):
+                end = area.bottom - table.number("totalsRowCount")
+                found[table.get("displayName")] = area._replace(bottom=end), area._replace(top=end)
+        return found
 
     def _part(self, sheet: str) -> str:
         entries = self.package.sheets if self.package else ()
@@ -191,7 +198,7 @@ class _Workbook(Book):
             self.notes.append(f"Stray cells far from all others were not read: {cells}.")
         scan = _Scan(xml)
         sheet = self._values(source, name)
-        markings = scan.result()
+        markings, tables = scan.result(), self._tables(name).values()
         uncalculated = defaultdict(list)
         for cell in markings.uncalculated:
             uncalculated[cell.left].append(cell.top)
@@ -207,7 +214,8 @@ class _Workbook(Book):
             columns=_overwritten(columns, ours, None, name),
             merged=markings.merged,
             hidden_rows=markings.hidden_rows,
-            tables=list(self._tables(name).values()),
+            tables=[rows for rows, _ in tables],
+            totals=[totals for _, totals in tables],
             formula=xml.formula,
             number_format=xml.number_format,
         )
@@ -275,8 +283,6 @@ def _bytes_of(path: Path) -> bytes:
             f'"{path}" cannot be opened ({getattr(error, "strerror", error)}). '
             "If another program has it open, close it there and try again."
         ) from None
-    if not data.strip():
-        raise KnnError(f'"{path.name}" is empty. Save or export the table again.')
     return data
 
 

@@ -3,6 +3,7 @@
 Sheets are far too large to parse twice, so these are searches of the bytes.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -62,20 +63,9 @@ class SheetXml:
             if area.bottom * area.right <= min(MOST_CELLS, max(_ROOMY, self.size // 10)):
                 return []
         rows, columns = self._filled_places(what)
-        far = []
-        while _extent(rows, columns) > max(_ROOMY, 20 * len(rows)) and len(far) < _MOST_STRAYS:
-            smaller = {
-                at: _extent(np.delete(rows, at), np.delete(columns, at))
-                for at in (int(rows.argmax()), int(columns.argmax()))
-            }
-            at = min(smaller, key=smaller.__getitem__)
-            far.append((int(rows[at]), int(columns[at])))
-            rows, columns = np.delete(rows, at), np.delete(columns, at)
-        if len(far) == _MOST_STRAYS:
-            rows, columns = np.append([rows, columns], np.transpose(far), axis=1)
-            far = []
-        check_extent(what, rows.max(initial=0) + 1, columns.max(initial=0) + 1)
-        return [address(row, column) for row, column in far]
+        far = _far_from_the_rest(rows, columns)
+        check_extent(what, *_extent(np.delete(rows, far), np.delete(columns, far)))
+        return [address(int(rows[at]), int(columns[at])) for at in far]
 
     def without(self, cells: list[str]) -> bytes:
         names = "|".join(cells).encode()
@@ -194,5 +184,20 @@ def refuse_doctype(start: bytes) -> None:
         raise Damaged("its XML declares a document type, which no spreadsheet program writes")
 
 
-def _extent(rows: np.ndarray, columns: np.ndarray) -> int:
-    return (int(rows.max(initial=0)) + 1) * (int(columns.max(initial=0)) + 1)
+def _far_from_the_rest(rows: np.ndarray, columns: np.ndarray) -> list[int]:
+    """Return the few cells without which the others fill a fair part of their rectangle."""
+    rows, columns, far = rows.copy(), columns.copy(), list[int]()
+    while math.prod(_extent(rows, columns)) > max(_ROOMY, 20 * len(rows)):
+        if len(far) == _MOST_STRAYS:
+            return []
+        areas = {
+            at: math.prod(_extent(np.delete(rows, at), np.delete(columns, at)))
+            for at in (int(rows.argmax()), int(columns.argmax()))
+        }
+        far.append(min(areas, key=areas.__getitem__))
+        rows[far[-1]] = columns[far[-1]] = 0
+    return far
+
+
+def _extent(rows: np.ndarray, columns: np.ndarray) -> tuple[int, int]:
+    return int(rows.max(initial=0)) + 1, int(columns.max(initial=0)) + 1

@@ -23,10 +23,12 @@ class Sheet:
     merged: Sequence[Area] = ()
     hidden_rows: Sequence[int] = ()
     tables: Sequence[Area] = ()  # Excel tables, with their headers and without their totals
+    totals: Sequence[Area] = ()  # their total rows
     formula: Lookup = _nothing
     number_format: Lookup = _nothing
     # The decimal mark of a text file's numbers; "?" where its separator says it may be either.
     decimal: str = ""
+    line_widths: Sequence[int] = ()  # how many cells each line of a text file has
 
     @property
     def height(self) -> int:

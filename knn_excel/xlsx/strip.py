@@ -112,12 +112,15 @@ class Strip(Sequence[Cell]):
     def take(self, rows: Ints | Bools | slice) -> "Strip":
         if self.codes is None:
             return Strip(self.numbers[rows])
-        taken = Strip(self.numbers[rows], self.codes[rows], self.others)
-        present = np.flatnonzero(taken.counts())
-        renumbered = np.zeros(len(self.others), np.int32)
-        renumbered[present] = np.arange(len(present))
-        others = list(map(self.others.__getitem__, present.tolist()))
-        return Strip(taken.numbers, taken.spread(renumbered, -1, np.int32), others)
+        codes, present = self.codes[rows], np.zeros(len(self.others) + 1, bool)
+        present[codes] = True
+        renumbered = np.cumsum(present, dtype=np.int32) - 1
+        renumbered[-1] = -1
+        others = list(map(self.others.__getitem__, np.flatnonzero(present[:-1]).tolist()))
+        return Strip(self.numbers[rows], renumbered[codes], others)
+
+    def at(self, rows: Ints) -> list[Cell]:
+        return self._cells(rows)
 
     def replaced(self, rows: Any, cell: Cell) -> "Strip":
         """Return a copy that holds `cell` in those rows."""
@@ -150,7 +153,7 @@ class Strip(Sequence[Cell]):
     def __repr__(self) -> str:
         return f"Strip({self[:8]}, {len(self)} cells)"
 
-    def _cells(self, rows: slice) -> list[Cell]:
+    def _cells(self, rows: slice | Ints) -> list[Cell]:
         numbers = self.numbers[rows]
         cells = np.where(np.isnan(numbers), np.array(None), numbers)
         if self.codes is not None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from contextvars import copy_context
+from dataclasses import replace
 from pathlib import Path
 
 from knn_excel.api import files, inputs
@@ -53,7 +54,7 @@ class Batch:
         finished: list[Done] = []
         with closing(self._work(self._tasks(), known)) as outcomes:
             for done in outcomes:
-                finished.append(Done(done.source, done.output, done.error, figures=done.figures))
+                finished.append(replace(done, record=None))
                 yield done
         if job.save:
             self.summary = self._save_summary(finished)
@@ -116,7 +117,7 @@ class Batch:
         from knn_excel.xlsx.graft import as_bytes
 
         folder = self._job.output or inputs.common_folder(self.files)
-        lines = [Line(done.source, done.output, done.error, done.figures) for done in finished]
+        lines = [Line(d.source, d.output, d.error, d.answer, d.figures) for d in finished]
         write_batch(draft := Draft(), lines, folder)
         path, content = folder / f"batch{files.SUMMARY}.xlsx", as_bytes(draft, "batch")
         if self._job.overwrite:

@@ -38,7 +38,7 @@ class Done:
     source: Path
     output: Path | None = None
     error: str = ""
-    answer: str = ""  # in full, for a file on its own
+    answer: str = ""  # in full for a file on its own; among others, what `figures` cannot say
     line: str = ""  # for one of several
     record: dict[str, Any] | None = None  # what --json prints
     figures: "Figures | None" = None
@@ -83,7 +83,7 @@ class Task:
         """Whatever goes wrong is this file's error, and stops no other."""
         try:
             result, done = self._finished(known)
-            said, figures = _in_brief(result) if isinstance(result, Result) else ("done", None)
+            said, figures = _in_brief(result)
         except KnnError as error:
             return self.failed(str(error))
         except MemoryError:
@@ -91,7 +91,8 @@ class Task:
         except Exception as error:
             return self.failed(f"knn-excel has a fault: {type(error).__name__}: {error}")
         saved = f" Saved {_shown(done.output)}" if done.output else ""
-        return replace(done, line=f"{_shown(self.source)}: {said}.{saved}", figures=figures)
+        line = f"{_shown(self.source)}: {said}{saved}"
+        return replace(done, line=line, figures=figures, answer="" if figures else said)
 
     def failed(self, error: str) -> Done:
         record = {"input": str(self.source), "error": error} if self.job.as_json else None
@@ -116,11 +117,13 @@ def _shown(path: Path) -> str:
     return one_line(str(path), 4096)
 
 
-def _in_brief(result: Result) -> tuple[str, "Figures"]:
+def _in_brief(result: Savable[Any]) -> tuple[str, "Figures | None"]:
     from knn_excel.report.batch_sheet import Figures
 
+    if not isinstance(result, Result):
+        return result.run.story[0], None
     run, score = result.run, result.score
     figures = Figures.of(run)
     made = counted(figures.predictions, "held-out prediction" if figures.held_out else "prediction")
     scores = f"{score_text(run, score.value)} (baseline {score_text(run, score.baseline)})"
-    return f"{made}, {score.name} {scores}", figures
+    return f"{made}, {score.name} {scores}.", figures

@@ -105,7 +105,7 @@ def _built(
 
 
 def _grafted(contents: Contents, host: _Host, destination: Destination) -> Graft:
-    graft = Graft(host.package, contents.verb)
+    graft = Graft(host.package, contents.verb, read=(host.source_sheet, host.new_sheet))
     draft = graft.draft
     draft.source_sheet, draft.new_sheet = host.source_sheet, host.new_sheet
     draft.notes += host.notes

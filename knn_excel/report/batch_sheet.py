@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -51,18 +52,19 @@ class Line:
     source: Path
     output: Path | None
     error: str
+    answer: str  # of a job that has no figures
     figures: Figures | None
 
 
 def write_batch(draft: Draft, lines: Sequence[Line], folder: Path) -> None:
-    """`folder` is where the summary goes. Files are named from there."""
+    """`folder` is where the summary goes. Outputs are linked from there."""
     page = Page(draft, SHEET)
     failed = {at: "flag" for at, line in enumerate(lines) if line.error}
     done = counted(len(lines) - len(failed), "file")
     page.title("Batch summary", f"{done} done" + (f", {len(failed):,} failed." if failed else "."))
     outputs = [_from(folder, line.output) if line.output else None for line in lines]
     fields = [
-        Field("File", [_from(folder, line.source) for line in lines], style="label", widest=50),
+        Field("File", _short_names([line.source for line in lines]), style="label", widest=50),
         Field("Result", ["failed" if line.error else "done" for line in lines], marked=failed),
         *(_figure_fields(lines) if any(line.figures for line in lines) else ()),
         Field("Saved as", outputs, widest=50),
@@ -100,10 +102,18 @@ def _figure_fields(lines: Sequence[Line]) -> list[Field]:
 
 def _note(line: Line) -> str | None:
     if not line.figures:
-        return line.error or None
+        return line.error or line.answer or None
     said = ["No new rows, so each labeled row was predicted from others."] * line.figures.held_out
     said += ["Not clearly better than the baseline."] * (not line.figures.beats_baseline)
     return " ".join(said) or None
+
+
+def _short_names(paths: Sequence[Path]) -> list[str]:
+    """Leave out the folders that all the files share."""
+    split = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100
+    levels = zip(*(parts[:-1] for parts in split), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [str(Path(*parts[shared:])) for parts in split]
 
 
 def _from(folder: Path, path: Path) -> str:

@@ -109,31 +109,37 @@ class _Sheet:
         looks = self._looks(block.area, rows, ours)
         for new in block.columns:
             column = places[new.role] or 0
-            self._fill(new, column, looks, range(rows.start + (header_row is not None), rows.stop))
+            has_header = header_row is not None
+            different = self._fill(new, column, looks, range(rows.start + has_header, rows.stop))
             self._mark(
-                new.role, Area(rows.start, column, rows.stop, column + 1), header_row is not None
+                new.role, Area(rows.start, column, rows.stop, column + 1), different, has_header
             )
 
     def _reclaim(self, role: str, rows: range, header_row: int | None) -> int | None:
         """Return the column that an earlier run filled for this role, if it is free to reuse."""
         for mark, area in self._earlier.items():
             same_top = area.top == header_row if mark.has_header else header_row is None
-            if mark.role == role and same_top and not self._holds_users_cells(area, rows):
-                self._empty(self._earlier.pop(mark), keep_header=mark.has_header)
+            if (
+                mark.role != role
+                or not same_top
+                or area.top >= rows.stop
+                or area.bottom <= rows.start
+            ):
+                continue
+            # Rows were perhaps added since, and then sorted in among the others.
+            grown = _around(area, area._replace(top=rows.start, bottom=rows.stop))
+            if not self._holds_users_cells(mark, grown):
+                del self._earlier[mark]
+                self._empty(grown, keep_header=mark.has_header)
                 return area.left
+            self._earlier[mark] = grown
         return None
 
-    def _holds_users_cells(self, ours: Area, rows: range = range(0)) -> bool:
-        """Whether there is a formula where we wrote values, or anything in the further rows."""
-        stored = {
-            *self._cells.rows(ours.top, ours.bottom),
-            *self._cells.rows(rows.start, rows.stop),
-        }
-        return any(
-            cell.has_formula if ours.top <= row < ours.bottom else cell.filled
-            for row in stored
-            if (cell := self._cells.cell(row, ours.left))
-        )
+    def _holds_users_cells(self, mark: marks.ColumnMark, area: Area) -> bool:
+        rows = self._cells.rows(area.top + mark.has_header, area.bottom)
+        cells = [cell for row in rows if (cell := self._cells.cell(row, area.left)) and cell.filled]
+        different = len({cell.stored.removesuffix(b".0") for cell in cells})
+        return different > mark.different_values or any(cell.has_formula for cell in cells)
 
     def _empty(self, area: Area, keep_header: bool) -> None:
         for row in self._cells.rows(area.top + keep_header, area.bottom):
@@ -220,7 +226,8 @@ class _Sheet:
     def _looks(self, area: Area, rows: range, ours: set[int]) -> dict[int, int]:
         return {row: self._look(row, area, ours) for row in self._cells.rows(rows.start, rows.stop)}
 
-    def _fill(self, new: NewColumn, column: int, looks: dict[int, int], body: range) -> None:
+    def _fill(self, new: NewColumn, column: int, looks: dict[int, int], body: range) -> int:
+        """Write a column's values, and return how many different ones there are."""
         date_1904 = self._graft.host.date_1904
         # Borders and bands run on through the rows that get no value.
         contents = {
@@ -235,10 +242,11 @@ class _Sheet:
                 row, column, self._variant(looks.get(row, 0), new.number_format), content
             )
         self._widths[column] = max(new.width, self._widths.get(column, 0))
+        return len({*contents.values()} - {BLANK})
 
-    def _mark(self, role: str, area: Area, has_header: bool) -> None:
+    def _mark(self, role: str, area: Area, different: int, has_header: bool) -> None:
         self._written.append(area)
-        self._define(marks.column_mark(next(self._numbers), role, has_header), area)
+        self._define(marks.column_mark(next(self._numbers), role, different, has_header), area)
 
     def _define(self, name: str, area: Area) -> None:
         cells = xl_range_abs(area.top, area.left, area.bottom - 1, area.right - 1)
@@ -257,18 +265,18 @@ class _Sheet:
 
     def _retire(self, mark: marks.ColumnMark, area: Area) -> None:
         """Deal with a column of an earlier run that this one did not fill."""
-        if self._holds_users_cells(area):
+        if self._holds_users_cells(mark, area):
             self._graft.draft.notes.append(
-                f"{on_sheet(self._name, area)} is from an earlier run, and holds formulas of "
-                "yours, so it was left as it was."
+                f"{on_sheet(self._name, area)} is from an earlier run. You have typed in it, so "
+                "it was left as it was."
             )
-            self._mark(mark.role, area, mark.has_header)
+            self._mark(mark.role, area, mark.different_values, mark.has_header)
             return
         # A table's column stays, since formulas may use it by name.
         in_table = any(table.area.meets(area) for table in self._tables)
         self._empty(area, keep_header=in_table and mark.has_header)
         if in_table:
-            self._mark(mark.role, area, mark.has_header)
+            self._mark(mark.role, area, 0, mark.has_header)
 
 
 def _around(*areas: Area) -> Area:

@@ -1,7 +1,7 @@
 """Moving the sheets of a Draft into a copy of a host workbook."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
 from io import BytesIO
 from typing import IO
@@ -42,7 +42,8 @@ _CONDITIONAL_STYLE = re.compile(rb'(<(?:cfRule|colorFilter) [^>]*?dxfId=")(\d+)'
 class Graft:
     """A host with new sheets in the making: fill `draft`, then call `save` once."""
 
-    def __init__(self, host: Package | None, verb: str) -> None:
+    def __init__(self, host: Package | None, verb: str, read: Collection[str | None] = ()) -> None:
+        """The sheets in `read` hold the job's own data, so they stay even if they are ours."""
         self.host = host = host or _empty_workbook()
         self.verb = verb
         self.revision = Revision(host)
@@ -50,6 +51,7 @@ class Graft:
         self.workbook = WorkbookPart(self.revision)
         self._marks = earlier.our_sheets(host)
         ours = [sheet for sheet in host.sheets if sheet.name in self._marks]
+        ours = [sheet for sheet in ours if sheet.name not in read]
         self._worked_on = [sheet for sheet in ours if earlier.has_users_work(host, sheet)]
         self._replaceable = {sheet.name: sheet for sheet in ours if sheet not in self._worked_on}
         self.draft = Draft(
@@ -76,7 +78,7 @@ class Graft:
                 part, xml = old.part, _with_code_name(xml, self.host.read(old.part, START))
             else:
                 part = self.revision.add(source, _TYPES["worksheet"])
-                self.workbook.add_sheet(sheet.name, part)
+                self.workbook.add_sheet(sheet.name, part, bool(sheet.hidden))
             self.revision.write(part, _sheet_xml(xml, sheet, style_ids))
             self._move_dependents(parts, source, part)
         self._add_names()

@@ -27,6 +27,7 @@ _SHARED = re.compile(rb"""\st\s*=\s*["']s["']""")
 _CONTENT = re.compile(rb"<(?:[\w.-]+:)?(?:f[\s/>]|is[\s>]|v\b[^>/]*>[^<])")
 _FORMULA = re.compile(rb"<(?:[\w.-]+:)?f[\s/>]")
 _SHARED_STRING = re.compile(rb"<(?:[\w.-]+:)?si(?:\s*/>|\s*>(.*?)</(?:[\w.-]+:)?si\s*>)", re.S)
+_TAG = re.compile(rb"<[^>]*>")
 _CHUNK = 2**20
 
 
@@ -44,6 +45,11 @@ class HostCell(NamedTuple):
     @property
     def filled(self) -> bool:
         return bool(_CONTENT.search(self.inner))
+
+    @property
+    def stored(self) -> bytes:
+        """Its number, its text, or the position of its text among the shared strings."""
+        return _TAG.sub(b"", self.inner).strip()
 
     @property
     def has_formula(self) -> bool:
@@ -103,12 +109,12 @@ class HostSheet:
         """Return a cell's text, still escaped."""
         if not (cell := self.cell(row, column)):
             return ""
-        text = re.sub(rb"<[^>]*>", b"", cell.inner).strip()
+        text = cell.stored
         if _SHARED.search(cell.attributes) and text.isdigit() and len(text) < 10:
             for part in self._host.related(self._host.workbook_part, "sharedStrings")[:1]:
                 strings = _SHARED_STRING.finditer(as_utf8(self._host.read(part)))
                 found = next(islice(strings, int(text), None), None)
-                text = re.sub(rb"<[^>]*>", b"", found[1] or b"").strip() if found else b""
+                text = _TAG.sub(b"", found[1] or b"").strip() if found else b""
         return text.decode(errors="replace")
 
     def set(self, row: int, column: int, style: int, content: str) -> None:
@@ -121,16 +127,25 @@ class HostSheet:
 
     def chunks(self) -> Iterator[bytes]:
         head, tail = bytes(self.frame).split(self._placeholder, 1)
-        waiting, at, flushed = [head, b"<%bsheetData>" % self._prefix], 0, 0
+        yield head + b"<%bsheetData>" % self._prefix
+        waiting, size = [], 0
+        for piece in self._pieces():
+            waiting.append(piece)
+            if (size := size + len(piece)) > _CHUNK:
+                yield b"".join(waiting)
+                waiting, size = [], 0
+        yield b"".join([*waiting, b"</%bsheetData>" % self._prefix, tail])
+
+    def _pieces(self) -> Iterator[bytes]:
+        at = 0
         for row in sorted(self._edits):
             start, end = self._span(row)
-            waiting += [self._body[at:start], self._edited(row, start, end)]
-            if (at := end) - flushed > _CHUNK:
-                yield from _cut(b"".join(waiting))
-                waiting, flushed = [], at
-        yield from _cut(
-            b"".join([*waiting, self._body[at:], b"</%bsheetData>" % self._prefix, tail])
-        )
+            yield from self._kept(at, start)
+            yield self._edited(row, start, at := end)
+        yield from self._kept(at, len(self._body))
+
+    def _kept(self, start: int, end: int) -> Iterator[bytes]:
+        return (self._body[at : min(at + _CHUNK, end)] for at in range(start, end, _CHUNK))
 
     def _span(self, row: int) -> tuple[int, int]:
         """Return where a row is stored; for a missing one, the empty place where it belongs."""
@@ -170,10 +185,6 @@ def _column(text: bytes) -> int:
 
 def _escaped(text: bytes) -> bytes:
     return escape(text.decode("latin-1")).encode("latin-1")
-
-
-def _cut(xml: bytes) -> Iterator[bytes]:
-    return (xml[at : at + _CHUNK] for at in range(0, len(xml), _CHUNK))
 
 
 def _with_addresses(body: bytes, prefix: bytes) -> bytes:

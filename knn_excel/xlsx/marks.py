@@ -15,7 +15,7 @@ COLUMN_MARK = "_knn_excel_column_"
 
 # No sheet's name can hold a slash.
 _SHEET = re.compile(r'"(\d{1,6})/([^/]*)/([^/]*)/([^/]*)(?:/.*)?"')
-_COLUMN_NAME = re.compile(COLUMN_MARK + r"\d+_([A-Za-z]+)(_bare)?")
+_COLUMN_NAME = re.compile(COLUMN_MARK + r"\d+_([A-Za-z]+)_(\d{1,7})(_bare)?")
 _COLUMN = re.compile(r".*!\$([A-Z]{1,3})\$([1-9]\d{0,6})(?::\$\1\$([1-9]\d{0,6}))?")
 
 
@@ -32,6 +32,7 @@ class ColumnMark:
     name: str  # of the defined name
     sheet: str
     role: str  # "Prediction"
+    different_values: int  # sorting, copying or deleting rows never makes them more; typing does
     has_header: bool
     letter: str
     first_row: int  # as in the margin; the header's, if there is one
@@ -46,9 +47,9 @@ def column_header(role: str) -> str:
     return f"KNN {role}"
 
 
-def column_mark(number: int, role: str, has_header: bool) -> str:
+def column_mark(number: int, role: str, different_values: int, has_header: bool) -> str:
     """Return the defined name for a column."""
-    return f"{COLUMN_MARK}{number}_{role}{'' if has_header else '_bare'}"
+    return f"{COLUMN_MARK}{number}_{role}_{different_values}{'' if has_header else '_bare'}"
 
 
 def sheet_mark(verb: str, role: str, name: str) -> str:
@@ -69,7 +70,8 @@ def marked_columns(package: Package) -> list[ColumnMark]:
     """Return the columns that knn_excel wrote on the user's own sheets."""
     return [
         ColumnMark(
-            name.name, name.sheet, label[1], not label[2], at[1], int(at[2]), int(at[3] or at[2])
+            *(name.name, name.sheet, label[1], int(label[2]), not label[3]),
+            *(at[1], int(at[2]), int(at[3] or at[2])),
         )
         for name in package.names
         if name.sheet

@@ -4,6 +4,7 @@ from knn_excel.xlsx.markup import Damaged, element, escape, excel_escape
 from knn_excel.xlsx.package import SheetEntry
 from knn_excel.xlsx.revision import RELATIONSHIPS, Revision
 
+_STRICT_RELATIONSHIPS = "http://purl.oclc.org/ooxml/officeDocument/relationships"
 # The children of <workbook>, in the schema's order.
 _ORDER = (
     *("fileVersion", "fileSharing", "workbookPr", "AlternateContent", "revisionPtr"),
@@ -30,12 +31,13 @@ class WorkbookPart:
         self._new_names: dict[tuple[str, str | None], tuple[str, str, bool] | None] = {}
         self._recalculate = False
 
-    def add_sheet(self, name: str, part: str) -> None:
+    def add_sheet(self, name: str, part: str, hidden: bool) -> None:
         """Add a sheet at the end, so that the positions of the others hold."""
         self._last_id += 1
         link = self._revision.relate(self._host.workbook_part, "worksheet", part)
-        namespace = self._revision.in_dialect(f' xmlns="{RELATIONSHIPS}"'.encode()).decode()[8:-1]
+        namespace = _STRICT_RELATIONSHIPS if self._revision.strict else RELATIONSHIPS
         attributes: dict[str, object] = {"name": excel_escape(name), "sheetId": self._last_id}
+        attributes["state"] = "hidden" if hidden else None
         if self._root.get("xmlns:r") != namespace:
             attributes["xmlns:r"] = namespace
         self._document.append(self._listing, element("sheet", **attributes, **{"r:id": link}))

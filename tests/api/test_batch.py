@@ -152,6 +152,12 @@ def test_settings_of_another_workbook_apply_to_every_file():
     assert [each.record["settings"]["metric"] for each in done] == ["manhattan"] * 2
 
 
+def test_other_verbs_work_in_a_batch_too():
+    work = Batch(Job("similar", {}), ["in"])
+    assert [done.output.name for done in work.run()] == ["a.knn.xlsx", "b.knn.xlsx"]
+    assert "rows" in values(work.summary)["KNN Batch"]["D5"]
+
+
 def test_progress_counts_files():
     seen = set()
     with watched_by(lambda stage, share: seen.add((stage, share))):

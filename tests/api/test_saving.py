@@ -11,9 +11,13 @@ import pytest
 import knn_excel
 from knn_excel import KnnError
 from knn_excel.api import files
+from knn_excel.report.wording import shown
+from knn_excel.xlsx.read import open_book
+from tests.support import shared
 from tests.support.books import HEADERS, LABELED, adding, changed_parts, repacked, shop
 from tests.support.office import edited, values
 from tests.support.validity import faults, parts, validator_errors
+from tests.xlsx.test_beside import as_table
 
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
@@ -33,6 +37,10 @@ def listing(folder):
 
 def frame(rows):
     return pd.DataFrame(rows, columns=HEADERS[: len(rows[0])])
+
+
+def shown_rows(book, sheet):
+    return [list(map(shown, row)) for row in book.sheet(sheet).rows()]
 
 
 def with_macros(book):
@@ -264,6 +272,46 @@ def test_a_second_run_refreshes_the_columns_and_does_not_learn_from_them(book, t
     data = values(second.save())["Data"]
     assert (values(first)["Data"]["D8"], data["D8"], "F1" in data) == ("yes", "no", False)
     assert "D1" not in values(predict(changed, beside=False).save())["Data"]
+
+
+def test_earlier_predictions_that_were_sorted_into_added_rows_are_not_read(book, tmp_path):
+    added = {"A10": 3, "B10": 3, "C10": "no", "D10": "no", "E10": 1, "A11": 8, "A12": 1}
+    typed = {"Data": {"C8": "yes", "C9": "no", "D9": None, "E9": None, **added}}
+    second = predict(edited(predict(book, beside=True).save(), tmp_path / "more.xlsx", typed))
+    assert list(second.columns["name"]) == ["Visits", "Clicks"]
+    data = values(second.save())["Data"]
+    assert [cell for cell in data if cell[0] > "C"] == ["D1", "E1", "D11", "E11", "D12", "E12"]
+
+
+def test_an_excel_table_gives_the_same_answer_on_a_second_run(tmp_path):
+    first = predict(shop(tmp_path / "shop.xlsx", more=as_table), beside=True)
+    second = predict(first.save())
+    assert second.as_json()["predictions"] == first.as_json()["predictions"]
+    assert list(second.columns["name"]) == list(first.columns["name"])
+    assert openpyxl.load_workbook(second.save())["Data"].tables["Shop"].ref == "A1:E9"
+
+
+def test_a_sheet_of_ours_that_was_read_as_data_is_not_replaced(book):
+    first = knn_excel.fill(book).save()
+    second = values(knn_excel.fill(first, data="KNN Filled").save())
+    assert (second["KNN Filled"], "KNN Filled (2)" in second) == (values(first)["KNN Filled"], True)
+
+
+def test_a_worksheet_and_a_typed_row_are_saved_with_their_data(book, tmp_path):
+    worksheet = openpyxl.load_workbook(book).active
+    assert values(predict(worksheet).save(tmp_path / "a.xlsx"))["Data"] == values(book)["Data"]
+    typed = predict(frame(LABELED), target="Bought", new="Visits=9; Clicks=10", beside=True)
+    data = values(typed.save(tmp_path / "b.xlsx"))["Data"]
+    assert (data["A2"], data["D1"], data["E5"]) == (2, "KNN Distance", 1)
+
+
+@pytest.mark.parametrize("name", ["cal_any_sheets.xls", "cal_issues.ods", "cal_issues.xlsb"])
+def test_other_formats_are_copied_value_for_value(book, name, tmp_path):
+    other = shared(f"data/workbooks/{name}")
+    before, after = open_book(other), open_book(predict(book).save(tmp_path, into=other))
+    assert after.hidden == before.hidden & {*before.names}
+    for sheet in before.names:
+        assert shown_rows(after, sheet) == shown_rows(before, sheet)
 
 
 def test_beside_needs_the_rows_to_be_in_the_output(book):

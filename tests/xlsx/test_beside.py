@@ -142,13 +142,23 @@ def test_a_column_that_is_no_longer_written_is_emptied():
     assert [row(in_table, n)[4] for n in (1, 8)] == ["KNN Confidence", None]
 
 
-@pytest.mark.parametrize("typed", [{"D1": "Last month"}, {"D3": "=A3"}, {"D10": "ask again"}])
+@pytest.mark.parametrize(
+    "typed", [{"D1": "Last month"}, {"D3": "=A3"}, {"D3": "wrong?"}, {"D10": "ask again"}]
+)
 def test_a_column_that_the_user_took_over_is_not_written_again(typed, tmp_path):
     first = beside(shop(tmp_path / "shop.xlsx"), tmp_path / "first.xlsx")
     between = edited(first, tmp_path / "between.xlsx", {"Data": typed})
     second = data(beside(between, None, ("no", "no", "no"), "A1:C10"))
     assert {cell: second[cell].value for cell in typed} == typed
     assert (second["F1"].value, second["F8"].value) == ("KNN Prediction", "no")
+
+
+def test_a_column_stays_ours_when_rows_are_copied_and_sorted(tmp_path):
+    first = beside(shop(tmp_path / "shop.xlsx"), tmp_path / "first.xlsx")
+    moved = {"D8": None, "D2": "yes", "D10": "no", "D11": "yes"}
+    between = edited(first, tmp_path / "between.xlsx", {"Data": moved})
+    second = data(beside(between, None, ("a",), "A1:C11"))
+    assert [cell.value for cell in second["D"]] == ["KNN Prediction", *[None] * 9, "a"]
 
 
 def test_a_table_without_headers_gets_none():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -49,25 +50,28 @@ def header_width(text: str) -> float:
 
 
 def sample(values: Any) -> list[Any]:
-    """Return up to a hundred filled cells from all over a list or an array."""
-    some = values[:: len(values) // _SAMPLE + 1]
-    some = some.tolist() if isinstance(some, np.ndarray) else some
-    filled = [cell for cell in some if cell is not None and cell == cell and cell != ""]
-    if filled or len(some) == len(values) or isinstance(values, np.ndarray):
-        return filled
-    return list(filter(None, values))[:_SAMPLE]
+    """Return about a hundred filled cells from all over a list or an array."""
+    step = max(len(values) // _SAMPLE, 1)
+    if isinstance(values, np.ndarray):
+        some = values[::step].tolist()
+    else:
+        # The second part finds the few cells of a column that is mostly blank.
+        some = [*values[::step], *islice(filter(None, values), 10 * (step > 1))]
+    return [cell for cell in some if cell is not None and cell == cell and cell != ""]
 
 
 def cells_width(values: Any, number_format: str = "") -> float:
     """Return the width of the widest cell, judging a long column by a sample and its extremes."""
     cells = sample(values)
-    texts = sorted({cell[:200] for cell in cells if isinstance(cell, str)}, key=len)[-4:]
+    texts = sorted({cell for cell in cells if isinstance(cell, str)}, key=len)[-4:]
     numbers = [cell for cell in cells if type(cell) in (int, float)]
     others = {type(cell): cell for cell in cells if type(cell) not in (str, int, float)}
     widest = [*texts, *others.values()]
     if numbers:
         widest += [*_extremes(values, numbers), *numbers[:6]]
-    return max((text_width(_displayed(cell, number_format)) for cell in widest), default=0.0)
+    elif texts:
+        widest.append(max((cell for cell in values if isinstance(cell, str)), key=len))
+    return max((text_width(_displayed(cell, number_format)[:200]) for cell in widest), default=0.0)
 
 
 def _extremes(values: Any, sampled: Sequence[float]) -> tuple[float, float]:

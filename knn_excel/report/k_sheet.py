@@ -1,5 +1,6 @@
 """KNN k-Accuracy: the score at each number of neighbors."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,11 @@ def _explanation(run: Run) -> str:
         "its own neighbors, which flatters a small k. √n is the square root of the number of rows, "
         "a rule of thumb."
     )
-    if run.outcome.scoring.chosen:
+    if run.outcome.scoring.method == "latest":
+        said += (
+            " Quote the score on the Summary, which tests on the latest rows as a forecast must."
+        )
+    elif run.outcome.scoring.chosen:
         said += (
             " The best of many scores is partly luck, so the score on the Summary, which allows "
             "for that, is the one to quote."
@@ -96,6 +101,9 @@ def _chart(page: Page, run: Run, body: Area) -> Any:
     if name != "RMSE":
         low, high = np.floor(20 * np.nanmin(charted) - 0.1), np.ceil(20 * np.nanmax(charted) + 0.1)
         up |= {"min": max(float(low) / 20, 0), "max": min(float(high) / 20, 1)}
+    elif (lowest := 0.95 * float(np.nanmin(charted))) > 0:
+        unit = 10 ** math.floor(math.log10(lowest))
+        up["min"] = lowest // unit * unit
     chart = new_chart(page.draft, "scatter", SCORE_TITLES[name], across, up)
 
     def add(name: str, rows: Area, column: int, drawn: dict[str, Any]) -> None:

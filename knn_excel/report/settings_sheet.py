@@ -23,8 +23,9 @@ _SUGGESTIONS = {
 
 def write_run_settings(draft: Draft, run: Run) -> None:
     table, settings = run.table, run.settings
-    if table.new.file not in (None, table.known.file):
-        # The other file is not stored, and it may have been all that told which column to predict.
+    is_typed = settings.new is not None and table.new.file is None
+    if len(table.new) and table.new.file != table.known.file and not is_typed:
+        # The other source is not stored, and it may be all that told which column to predict.
         settings = replace(settings, new=None, target=run.target.name)
     names = [column.name for column in (*table.columns, run.target)]
     labels = [shown(label) for label in run.answers.classes]

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from knn_excel.report import (
+    compare_sheet,
     distances_sheet,
     k_sheet,
+    map_sheet,
     neighbors_sheet,
     predictions_sheet,
+    quality_sheet,
     settings_sheet,
 )
 from knn_excel.report.run import Run
@@ -42,6 +45,14 @@ _AFTER_SUMMARY = (
         "One prediction worked out again in plain formulas, with a row and a k to change.",
     ),
     _Sheet(k_sheet.NAME, k_sheet.write_k_accuracy, "The score at each number of neighbors."),
+    _Sheet(quality_sheet.NAME, quality_sheet.write_quality, "Where the predictions go wrong."),
+    _Sheet(map_sheet.NAME, map_sheet.write_map, "The rows and the answers, as pictures."),
+    _Sheet(
+        compare_sheet.NAME,
+        compare_sheet.write_compare,
+        "Other kinds of model, scored on the same rows.",
+        lambda run: bool(run.settings.compare and not run.settings.report_only),
+    ),
     _Sheet(
         settings_sheet.NAME,
         settings_sheet.write_run_settings,

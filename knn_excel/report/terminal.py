@@ -6,7 +6,7 @@ from knn_excel.errors import counted
 from knn_excel.report import notes
 from knn_excel.report.answers import ids_of
 from knn_excel.report.run import Run
-from knn_excel.report.story import place_of, range_text, story
+from knn_excel.report.story import range_text, story
 from knn_excel.report.wording import listed, one_line, percent, quoted, terminal_width
 
 _WIDTH = 88
@@ -20,7 +20,7 @@ def answer(run: Run, output: Path | None) -> str:
         paragraph(said),
         paragraph(run.why[0]) if len(run.answers) == 1 else _predictions(run),
         paragraph(" ".join([method, score, *notes.warnings(run)])),
-        bullets([*notes.details(run), _reading(run)]),
+        bullets([*notes.details(run), *_guesses(run)]),
         f"Saved {one_line(str(output), 4096)}" if output else "",
     ]
     return "\n\n".join(block for block in blocks if block)
@@ -38,7 +38,7 @@ def paragraph(text: str, first: str = "") -> str:
 
 
 def bullets(sentences: list[str]) -> str:
-    return "\n".join(paragraph(sentence, "- ") for sentence in sentences if sentence)
+    return "\n".join(paragraph(sentence, "- ") for sentence in sentences)
 
 
 def grid(columns: list[tuple[str, list[str], str]]) -> str:
@@ -78,12 +78,11 @@ def _predictions(run: Run) -> str:
     return grid(columns) + (f"\n  ... and {counted(rest, 'more row')}" if rest else "")
 
 
-def _reading(run: Run) -> str:
-    """The guesses about the table, which the user may want to change."""
-    table, given = run.table, run.settings.given()
-    said = [f"Read {place_of(table.known)}."] if table.known.file else []
-    if left_out := [one_line(column.name) for column in table.columns if not column.used]:
-        said.append(f"Not compared: {listed(left_out, 8)}.")
-    if flags := [f"--{name}" for name in ("data", "target", "columns", "k") if name not in given]:
-        said.append(f"To choose for yourself, use {listed(flags).replace(' and ', ' or ')}.")
-    return " ".join(said)
+def _guesses(run: Run) -> list[str]:
+    """What the table's notes do not tell, and the user may want to change."""
+    said = []
+    if left_out := [one_line(column.name) for column in run.table.columns if not column.used]:
+        said.append(f"Not compared: {listed(left_out, 8)}. --columns or --ignore changes that.")
+    if run.in_force["tune"] != "none" and run.settings.k is None:
+        said.append(f"k = {run.in_force['k']:,} was chosen by testing. --k sets another.")
+    return said

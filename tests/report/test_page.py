@@ -44,6 +44,12 @@ def test_one_large_number_deep_in_a_column_still_fits(kind):
     assert width_of(Field("a", kind(numbers), "$#,##0.00")) > len("$123,456,789,012.00")
 
 
+def test_one_long_text_in_a_mostly_blank_column_still_fits():
+    texts = [""] * 5_000
+    texts[11], texts[3_333] = "tie", "0" * 20
+    assert width_of(Field("a", texts)) > 20
+
+
 def test_a_date_gets_the_room_that_its_format_needs():
     field = Field("a", [date(2024, 9, 25)], "dddd, mmmm d, yyyy")
     assert width_of(field) > len("Wednesday, September 25, 2024")

@@ -26,13 +26,13 @@ class Digested(Savable[AnyDigest]):
 
     @property
     def notes(self) -> list[str]:
-        return self._noted_run().notes
+        return self.noted_run().notes
 
     def as_json(self, output: Path | None = None) -> dict[str, Any]:
-        return self._noted_run().as_json(output)
+        return self.noted_run().as_json(output)
 
     def answer(self, output: Path | None = None) -> str:
-        return self._noted_run().answer(output)
+        return self.noted_run().answer(output)
 
 
 def frame_of(fields: Fields) -> "DataFrame":

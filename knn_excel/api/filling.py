@@ -32,15 +32,22 @@ def fill(source: Any, *, settings: PathLike | None = None, **keywords: Any) -> "
     """
     request = Request.open("fill", source, keywords, settings)
     with request.reading() as table:
-        table = for_filling(table, request.settings)
-        if len(table.used) < 2:
-            raise KnnError(
-                "Blanks are filled from a row's other columns, but the table has "
-                f"{counted(len(table.used), 'usable column')}. Add a column that describes the "
-                "rows, or name more with --columns."
-            )
-        run = FillRun(table, request.settings, tuple(fillings(problem_of(table), request.settings)))
-    return FillResult(run, request.book, source.copy() if is_from("pandas", source) else None)
+        frame = source.copy() if is_from("pandas", source) else None
+        return fill_in(table, request.settings, request.book, frame)
+
+
+def fill_in(
+    table: Table, settings: Settings, book: Book | None, frame: "DataFrame | None" = None
+) -> "FillResult":
+    table = for_filling(table, settings)
+    if len(table.used) < 2:
+        raise KnnError(
+            "Blanks are filled from a row's other columns, but the table has "
+            f"{counted(len(table.used), 'usable column')}. Add a column that describes the "
+            "rows, or name more with --columns."
+        )
+    run = FillRun(table, settings, tuple(fillings(problem_of(table), settings)))
+    return FillResult(run, book, frame)
 
 
 class FillResult(Digested[FillRun]):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from knn_excel.api.beside import Beside
+    from knn_excel.api.saving import Contents
     from knn_excel.xlsx.draft import Draft
 
 
@@ -51,17 +52,27 @@ class Savable(ABC, Generic[AnyRun]):
         in_place: bool = False,
     ) -> Path:
         """Add the result sheets to a copy of the source, or of `into`. Return the copy's path."""
-        from knn_excel.api.saving import Contents, save
+        from knn_excel.api.saving import save
+
+        return save(self._contents(), path, into, overwrite=overwrite, in_place=in_place)
+
+    def as_download(self) -> tuple[str, bytes]:
+        """Return the default name and the bytes of what `save` would write, touching no file."""
+        from knn_excel.api.saving import as_download
+
+        return as_download(self._contents())
+
+    def _contents(self) -> "Contents":
+        from knn_excel.api.saving import Contents
 
         def write(draft: "Draft") -> None:
             self._saving_notes = draft.notes
             self._write(draft)
 
         alone = bool(self.run.settings.report_only)
-        contents = Contents(self.verb, write, self.run.table, self.book, alone, self._beside())
-        return save(contents, path, into, overwrite=overwrite, in_place=in_place)
+        return Contents(self.verb, write, self.run.table, self.book, alone, self._beside())
 
-    def _noted_run(self) -> AnyRun:
+    def noted_run(self) -> AnyRun:
         """The run, with what the last save had to say among its table's notes."""
         if not self._saving_notes:
             return self.run
@@ -118,13 +129,13 @@ class Result(Savable[Run]):
 
     @property
     def notes(self) -> list[str]:
-        return notes.notes(self._noted_run())
+        return notes.notes(self.noted_run())
 
     def as_json(self, output: Path | None = None) -> dict[str, Any]:
-        return records.as_json(self._noted_run(), output)
+        return records.as_json(self.noted_run(), output)
 
     def answer(self, output: Path | None = None) -> str:
-        return terminal.answer(self._noted_run(), output)
+        return terminal.answer(self.noted_run(), output)
 
     def _write(self, draft: "Draft") -> None:
         from knn_excel.report.sheets import write_sheets

@@ -10,7 +10,7 @@ import xlwings
 from xlwings.conversion import Accessor, Pipeline
 
 from knn_excel.addin.functions import ARGUMENTS, CATEGORY, FAILED, FUNCTIONS, NO_ANSWER, OPTIONAL
-from knn_excel.api import cells
+from knn_excel.api import cells, similar_cells
 from knn_excel.api.grids import TALL, Grid
 from knn_excel.api.options import spelled_as_options
 from knn_excel.errors import KnnError
@@ -84,4 +84,5 @@ KNN_NEIGHBORS = _exposed("KNN_NEIGHBORS", cells.neighbors)
 KNN_DISTANCE = _exposed("KNN_DISTANCE", cells.distances)
 KNN_ACCURACY = _exposed("KNN_ACCURACY", cells.k_table)
 KNN_BEST_K = _exposed("KNN_BEST_K", cells.best_k)
+KNN_SIMILAR = _exposed("KNN_SIMILAR", similar_cells.similar)
 KNN_CHECK = _exposed("KNN_CHECK", cells.check)

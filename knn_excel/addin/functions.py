@@ -15,12 +15,14 @@ ARGUMENTS = {
     "match by name.",
     "known_x": "The labeled rows, without their labels. Headers and whole columns are fine.",
     "known_y": "The labels: one column, as tall as known_x. Rows with a blank label are skipped.",
+    "table_x": "The rows to compare with each other. Headers and whole columns are fine.",
+    "chosen": "The IDs or row numbers of rows to find lookalikes for. Leave it out for every row.",
     "k": "How many neighbors: a whole number, or sqrt. Leave it out to have it chosen.",
     "k_max": "The largest k to try. Leave it out for 100.",
     "options": 'Other settings, as text such as "metric=manhattan; vote=inverse", or as a range '
     "of names and values in two columns.",
 }
-OPTIONAL = ("k", "k_max", "options")
+OPTIONAL = ("chosen", "k", "k_max", "options")
 _NEW_ROWS = ("new_x", "known_x", "known_y", "k", "options")
 _KNOWN_ROWS = ("known_x", "known_y", "k_max", "options")
 
@@ -87,6 +89,16 @@ _DECLARED = (
         "Gives the k that scores best on held-out rows.",
         "One number: the k that KNN_PREDICT uses when given none.",
         "B2:C61, D2:D61",
+    ),
+    Function(
+        "KNN_SIMILAR",
+        ("table_x", "chosen", "k", "options"),
+        "Finds each row's lookalikes and how unusual it is, or the rows most like chosen ones.",
+        "Unusualness, Flags, Nearest row, Distance and Lookalikes, with a line for each row of "
+        "table_x, and a header if it has one: enter it beside the table's first row. With "
+        "`chosen`, a table of Rank, Row, Distance, Like row and any ID for the k nearest rows. "
+        "Rows count from the top of table_x. k is 5, or 25 with `chosen`, unless you give it.",
+        'A1:C61, "C007", 5',
     ),
     Function(
         "KNN_CHECK",

@@ -15,7 +15,9 @@ from knn_excel.errors import KnnError, counted
 from knn_excel.model.fill import fillings
 from knn_excel.report.fill_run import FillRun
 from knn_excel.report.records import Fields
+from knn_excel.settings import Settings
 from knn_excel.table.sources import is_from
+from knn_excel.table.typed import Table
 from knn_excel.xlsx.read import Book
 
 if TYPE_CHECKING:

@@ -12,12 +12,13 @@ from knn_excel.api.problem import problem_of
 from knn_excel.api.request import PathLike, Request
 from knn_excel.arrays import Ints
 from knn_excel.errors import KnnError, did_you_mean
-from knn_excel.model.similar import MATCHES, Comparison
+from knn_excel.model.similar import MATCHES, Comparison, Matches
 from knn_excel.report.similar_run import SimilarRun
 from knn_excel.report.wording import quoted, shown
 from knn_excel.settings import Settings
 from knn_excel.table.categories import Spellings
 from knn_excel.table.typed import Table
+from knn_excel.xlsx.read import Book
 from knn_excel.xlsx.strip import Strip
 
 if TYPE_CHECKING:
@@ -37,22 +38,29 @@ def similar(source: Any, *, settings: PathLike | None = None, **keywords: Any) -
     """
     request = Request.open("similar", source, keywords, settings)
     with request.reading() as table:
-        comparison = Comparison(problem_of(table), request.settings)
-        return SimilarResult(compared(table, comparison, request.settings), request.book)
+        return similar_in(table, request.settings, request.book)
+
+
+def similar_in(table: Table, settings: Settings, book: Book | None) -> "SimilarResult":
+    return SimilarResult(compared(table, Comparison(problem_of(table), settings), settings), book)
 
 
 def compared(table: Table, comparison: Comparison, settings: Settings) -> SimilarRun:
     if not settings.like:
         everyone = comparison.lookalikes(np.arange(len(table.known)))
         return SimilarRun(table, settings, comparison, everyone, None)
-    chosen = rows_named(table, settings.like)
+    matches = matches_of(table, comparison, settings)
+    return SimilarRun(table, settings, comparison, comparison.lookalikes(matches.rows), matches)
+
+
+def matches_of(table: Table, comparison: Comparison, settings: Settings) -> Matches:
+    chosen = rows_named(table, settings.like or ())
     if len(empty := chosen[comparison.blank[chosen]]):
         raise KnnError(
             f"--like: row {table.known.numbers[empty[0]]} is blank in every compared column, so "
             "no row is like it. Choose another."
         )
-    matches = comparison.matches(chosen, settings.top or (comparison.k if settings.k else MATCHES))
-    return SimilarRun(table, settings, comparison, comparison.lookalikes(matches.rows), matches)
+    return comparison.matches(chosen, settings.top or (comparison.k if settings.k else MATCHES))
 
 
 def rows_named(table: Table, typed: Sequence[str]) -> Ints:

@@ -1,8 +1,6 @@
 """Filling blanks: each column in turn is predicted from the columns that bear on it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from importlib import import_module
 
 import numpy as np
 
@@ -13,8 +11,9 @@ from knn_excel.model.problem import Cases, Problem
 from knn_excel.model.recipe import Plan
 from knn_excel.model.relations import Relations
 from knn_excel.model.scores import Measure
+from knn_excel.model.search.index import expect
 from knn_excel.model.splits import from_the_past, set_aside
-from knn_excel.model.threads import in_threads
+from knn_excel.model.threads import in_threads, once
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
 from knn_excel.model.vote import Tally
@@ -25,13 +24,12 @@ _KS = np.array([1, 2, 3, 5, 8, 12, 20, 30])
 _UNTRIED_K = 3
 _VOTES = ("inverse", "equal")
 _MOST_LEARNED = 3000  # rows
-_MOST_TRIED = 400
-_MOST_TESTED = 500
+_MOST_TRIED = 300
+_MOST_TESTED = 400
 _MOST_COMPARED = 16  # columns
 _ESTIMATE_WEIGHT = 0.4  # beside 1 for the columns together
 _MOST_DONORS = 2_000_000  # kept for listing, over all cells
 _SHARES_AT_ONCE = 5_000_000
-_WORTH_COMPILED_CODE = 30_000_000  # gaps
 _LONG_TABLE = 50_000
 
 
@@ -69,16 +67,14 @@ def fillings(problem: Problem, settings: Settings) -> list[Filling]:
         return []
     table = _Table(problem)
     queries = table.blanks + len(columns) * min(len(problem), _MOST_TRIED + _MOST_TESTED)
-    if queries * len(problem) * min(len(problem.names), _MOST_COMPARED) > _WORTH_COMPILED_CODE:
-        # No one column's search may be worth the loading, but together they are.
-        import_module("knn_excel.model.compiled.scan")
+    expect(queries * len(problem) * min(len(problem.names), _MOST_COMPARED))
 
     def fill(column: int) -> Filling:
         return _Column(table, column).filling(k)
 
     if len(problem) < _LONG_TABLE:
         return in_threads(fill, columns, "Filling")
-    done = []
+    done: list[Filling] = []
     for column in columns:  # each search keeps every core busy, and needs a copy of the table
         announce("Filling", len(done) / len(columns))
         done.append(fill(column))
@@ -121,7 +117,7 @@ class _Column:
         spreads = relations.spread[np.append(self._compared, self._place)]
         self._problem = Problem(
             known=self._cases(relations.completed, self._donors),
-            labels=codes * 1.0 if votes else self._own[self._donors],
+            labels=codes.astype(float) if votes else self._own[self._donors],
             classes=len(self._levels) if votes else 0,
             names=("",) * len(coded),
             categorical=coded,
@@ -134,6 +130,7 @@ class _Column:
     def _weighed(self) -> tuple[Ints, Floats]:
         """Return the columns to compare on, and weights for them that add up to 1."""
         weights = np.sqrt(self._table.relations.relevance(self._place))
+        weights[self._table.problem.column_order == self._table.problem.within_column] = 0
         others = np.delete(np.arange(len(weights)), self._place)
         compared = others[np.argsort(-weights[others], kind="stable")[:_MOST_COMPARED]]
         # Slight weights tell rows apart that the others cannot, and so prevent wide ties.
@@ -155,9 +152,9 @@ class _Column:
         cases.values[self._table.filled_cells[rows] == ~np.isnan(self._own[rows]), -1] = np.nan
         return cases
 
-    def _model(self, groups: Ints, vote: str) -> Model:
+    def _model(self, groups: Ints) -> Model:
         problem, rows = self._problem, np.arange(len(self._donors))
-        plan = Plan.of(problem, Settings(k=1, metric="manhattan", scale="none", vote=vote))
+        plan = Plan.of(problem, Settings(k=1, metric="manhattan", scale="none"))
         return Model(
             problem, plan.textbook, rows, groups[self._donors], Learned(problem, plan, rows)
         )
@@ -209,7 +206,7 @@ class _Column:
         beats = score.beats_baseline and score.value < baseline
         return replace(score, baseline=baseline, beats_baseline=beats)
 
-    @cached_property
+    @once
     def _decimals(self) -> int | None:
         """How many the column's values have, or None if they have many."""
         return next((n for n in range(9) if (self._levels.round(n) == self._levels).all()), None)
@@ -225,11 +222,13 @@ class _Column:
 
     def filling(self, given_k: int | None) -> Filling:
         table, problem = self._table, self._table.problem
-        trial = self._model(table.units, _VOTES[0])
-        k, vote = self._choice(trial, given_k)
-        score = self._score(trial, k, vote)
+        model = self._model(table.units)
+        k, vote = self._choice(model, given_k)
+        score = self._score(model, k, vote)
         rows = np.flatnonzero(np.isnan(problem.known.values[:, self._column]))
-        model = self._model(table.cases.groups, vote)
+        if table.cases.group is not None:  # else no real blank is barred from any row
+            model = self._model(table.cases.groups)
+        model.recipe = replace(model.recipe, vote=vote)
         step = max(_SHARES_AT_ONCE // max(self._problem.classes, 50), 1)
         parts = np.split(table.places[rows], range(step, len(rows), step))
         pieces = zip(*(self._filled(model, k, part) for part in parts), strict=True)

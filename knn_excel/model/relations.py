@@ -1,11 +1,11 @@
 """How the columns of a table with blanks bear on each other, cheaply enough to ask of each."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
+from knn_excel.model.threads import once
 
 _ROUNDS = 4
 _RIDGE = 0.3  # in rows' worth of evidence, per column
@@ -39,7 +39,7 @@ class Relations:
         stand_ins = np.where(coded, -1.0, self.estimates)
         self.completed = np.asfortranarray(np.where(np.isnan(values), stand_ins, values))
 
-    @cached_property
+    @once
     def _bins(self) -> Ints:
         """Rows by columns, numbered apart. Each column's first bin is for its blanks."""
         bins = [_binned(*pair) for pair in zip(self._sample.T, self.coded, strict=True)]
@@ -102,7 +102,7 @@ def _precision(scaled: Floats) -> Floats:
     return np.linalg.inv(squares + ridge) * rows
 
 
-def _blanks(scaled: Floats, precision: Floats) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+def _blanks(scaled: Floats, precision: Floats) -> Iterator[tuple[np.ndarray, ...]]:
     """Yield rows with equally many blanks: those columns, their covariance and their estimates."""
     blank = np.isnan(scaled)
     counts = blank.sum(axis=1)

@@ -12,6 +12,7 @@ from knn_excel.model.fitted import Model
 from knn_excel.model.outcome import Listing
 from knn_excel.model.problem import Cases, Problem
 from knn_excel.model.recipe import Plan
+from knn_excel.model.search.ruler import ANGLES
 from knn_excel.model.space import plain_reading
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
@@ -22,6 +23,7 @@ MATCHES = 25  # rows listed as like the chosen ones, unless the user says how ma
 _SAMPLE = 5000  # rows that show what is typical
 _LEAST_ODD = 1.5
 _MOST_NEAR = 0.1
+_FEW_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Comparison:
         counts = ~np.isnan(problem.known.values)
         if problem.weights is not None:
             counts &= problem.weights > 0
-        self.blank: Bools = ~counts.any(axis=1)
+        self.blank: Bools = counts.sum(axis=1) == 0
         plan = Plan.of(problem, replace(settings, top=None, k=None, tune="k"))
         rows = problem.order[~self.blank[problem.order]]
         self.k = _k(settings.k, len(rows))
@@ -110,7 +112,7 @@ class Comparison:
             nearest=nearest,
             distance=distance,
             unusualness=reach / typical,
-            odd=reach > fence,
+            odd=reach > max(fence, self._least_odd),
             copy=copy,
             near_copy=~copy & (distance <= typical * self._near),
             few=(sizes > 0) & (sizes + listing.unlisted < self.k),
@@ -128,8 +130,23 @@ class Comparison:
     @property
     def _near(self) -> float:
         """The part of a typical distance that one row in a thousand comes within by chance."""
-        columns = 1 / max((self.weights**2).sum(), 1e-9)
+        sample = self.problem.known.values[self.model.rows[:_SAMPLE]]
+        # Neighbors agree anyway in columns of few values. Chance lies in the others.
+        varied = [len(np.unique(column)) > min(_FEW_VALUES, len(column) / 2) for column in sample.T]
+        weights = self.weights * varied * ~self.problem.categorical
+        if not weights.any():
+            return _MOST_NEAR
+        columns = weights.sum() ** 2 / (weights**2).sum()
         return min((0.001 / self.k) ** (1 / columns), _MOST_NEAR)
+
+    @property
+    def _least_odd(self) -> float:
+        """In a dense table, a row can be far sparser than the rest and still close to them."""
+        space = self.model.space
+        if space.metric in ANGLES:
+            return 0.0
+        points = space.positions(self.problem.known.values[self.model.rows[:_SAMPLE]], labeled=True)
+        return float(space.ruler.distances(points, np.roll(points, 1, axis=0)).mean()) / 10
 
     def ranking(self, found: Lookalikes) -> Ints:
         """Odd rows, then duplicates with the closest first, then the rest, most unusual first."""

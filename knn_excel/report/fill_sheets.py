@@ -71,7 +71,7 @@ def _write_filled(draft: Draft, run: FillRun) -> None:
         cells, marked = table.known.cells[column.name], {}
         if filling := by_name.get(column.name):
             cells = run.filled_cells(filling)
-            styles = take(("answer", "flag"), filling.few | np.isnan(filling.values))
+            styles = take(("answer", "flag"), (filling.few | np.isnan(filling.values)) * 1)
             marked = dict(zip(filling.rows.tolist(), styles, strict=True))
         elif column.used and column.kind != "category":
             cells = run.as_cells(column, column.values)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,16 @@ from knn_excel.report.records import Fields, Record, records
 from knn_excel.report.terminal import grid
 from knn_excel.report.wording import listed, one_line
 
-FIRST_ROWS = 5
+_FIRST_ROWS = 5
 _NAMED = 3
 _SHOWN_MATCHES = 10
+
+
+class Highlight(NamedTuple):
+    heading: str
+    at: Ints
+    measure: str
+    figures: Floats
 
 
 @dataclass(frozen=True)
@@ -69,22 +76,31 @@ class SimilarRun(Digest):
             "repeated ID": shared[found.rows],
             "few neighbors": found.few,
             "not compared": found.nearest < 0,
-            "blanks": np.isnan(problem.known.values[found.rows]).any(axis=1),
+            "blanks": np.isnan(problem.known.values[found.rows]).sum(axis=1) > 0,
         }
 
     @cached_property
-    def highlights(self) -> dict[str, Ints]:
-        """The first rows of each kind, by heading."""
+    def highlights(self) -> list[Highlight]:
+        """The first rows of each kind that there is."""
         found, ranking = self.found, self.ranking
-        twins = ranking[(found.copy | found.near_copy)[ranking]]
-        # Of two rows that are each other's nearest, one tells all.
-        pairs = np.sort([twins, found.nearest[twins]], axis=0)
-        twins = twins[np.sort(np.unique(pairs[0] * len(ranking) + pairs[1], return_index=True)[1])]
-        oddest = ranking[np.argsort(-found.unusualness[ranking].round(12), kind="stable")]
-        return {
-            "The most unusual rows": oddest[found.nearest[oddest] >= 0][:FIRST_ROWS],
-            "The closest duplicates": twins[:FIRST_ROWS],
-        }
+        if self.matches:
+            first = ranking[:_SHOWN_MATCHES]
+            lists = [
+                Highlight("The nearest rows", first, "Distance", self.matches.distances[first])
+            ]
+        else:
+            twins = ranking[(found.copy | found.near_copy)[ranking]]
+            # Of two rows that are each other's nearest, one tells all.
+            low, high = np.sort([twins, found.nearest[twins]], axis=0)
+            once = np.unique(low * len(ranking) + high, return_index=True)[1]
+            twins = twins[np.sort(once)[:_FIRST_ROWS]]
+            odd = ranking[np.argsort(-found.unusualness[ranking].round(12), kind="stable")]
+            odd = odd[found.unusualness[odd] > 0][:_FIRST_ROWS]
+            lists = [
+                Highlight("The most unusual rows", odd, "Unusualness", found.unusualness[odd]),
+                Highlight("The closest duplicates", twins, "Distance", found.distance[twins]),
+            ]
+        return [item for item in lists if len(item.at)]
 
     def flags(self, at: Ints) -> list[list[str]]:
         flags: list[list[str]] = [[] for _ in at]
@@ -240,28 +256,24 @@ class SimilarRun(Digest):
         return {"like": like, "rows": records(self.row_fields() | {"neighbors": each})}
 
     def grids(self) -> list[str]:
-        if not self.matches:
-            shown = self.highlights.items()
-            return [f"{heading}\n{self._grid(at)}" for heading, at in shown if len(at)]
-        rest = len(self.order[_SHOWN_MATCHES:])
+        rest = len(self.order[_SHOWN_MATCHES:]) if self.matches else 0
         more = f"\n  ... and {counted(rest, 'more row')}" if rest else ""
-        return [self._grid(self.order[:_SHOWN_MATCHES]) + more]
+        return [f"{item.heading}\n{self._grid(item)}{more}" for item in self.highlights]
 
-    def figure(self, at: Ints) -> tuple[str, Floats]:
-        """The one number that a short list shows."""
-        if self.matches:
-            return "Distance", self.matches.distances[at]
-        return "Unusualness", self.found.unusualness[at]
-
-    def _grid(self, at: Ints) -> str:
-        known, id_column, rows = self.table.known, self.table.id_column, self.found.rows[at]
-        header, figures = self.figure(at)
+    def _grid(self, item: Highlight) -> str:
+        known, id_column, rows = self.table.known, self.table.id_column, self.found.rows[item.at]
         ids = [one_line(cell, 24) for cell in ids_of(known, id_column, rows)]
         return grid(
             [
                 ("Row", [str(number) for number in known.numbers[rows]], ">"),
                 (one_line(id_column, 24), ids, "<"),
-                (header, [f"{figure:,.2f}" for figure in figures], ">"),
-                ("Why", [one_line(sentence, 90) for sentence in self.why(at)], "<"),
+                (item.measure, [f"{figure:,.2f}" for figure in item.figures], ">"),
+                ("Why", [one_line(sentence, 76) for sentence in self.why(item.at)], "<"),
             ]
         )
+
+    def figure(self, at: Ints) -> tuple[str, Floats]:
+        """The one number to show for some rows in a short list."""
+        if self.matches:
+            return "Distance", self.matches.distances[at]
+        return "Unusualness", self.found.unusualness[at]

@@ -1,6 +1,7 @@
 """The sheets of `similar`: the ranked rows, and each one's nearest rows."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from knn_excel.report import digest_sheets
 from knn_excel.report.digest import entries_of, room_for
 from knn_excel.report.digest_sheets import identity_fields, own_fields
 from knn_excel.report.page import LISTING_ROWS, LISTING_TOP, Field, Page
-from knn_excel.report.similar_run import FIRST_ROWS, SimilarRun
+from knn_excel.report.similar_run import SimilarRun
 from knn_excel.xlsx.draft import Draft
 from knn_excel.xlsx.refs import on_sheet
 
@@ -38,13 +39,11 @@ def write_similar(draft: Draft, run: SimilarRun) -> None:
 
 
 def _write_highlights(page: Page, run: SimilarRun) -> None:
-    lists = {"The nearest rows": run.order[:FIRST_ROWS]} if run.matches else run.highlights
-    for heading, at in lists.items():
-        if len(at):
-            page.heading(heading)
-            figure = Field(*run.figure(at), _UNUSUALNESS, "answer")
-            why = Field("Why", run.why(at), wrap=True, span=4)
-            page.table([Field("Row", run.names(run.found.rows[at])), figure, why])
+    for heading, at, measure, figures in run.highlights:
+        page.heading(heading)
+        figure = Field(measure, figures, _UNUSUALNESS, "answer")
+        why = Field("Why", run.why(at), wrap=True, span=4)
+        page.table([Field("Row", run.names(run.found.rows[at])), figure, why])
 
 
 def _copies_cells(run: SimilarRun, lines: int) -> bool:
@@ -98,8 +97,8 @@ class _Lines:
         self.sizes = np.diff(self.starts) + self.detailed
         self.firsts = self.sizes.cumsum() - self.sizes
 
-    def merged(self, of_neighbors: np.ndarray, own: object) -> np.ndarray:
-        return np.insert(of_neighbors, self.starts[:-1], own) if self.detailed else of_neighbors  # type: ignore[call-overload]
+    def merged(self, of_neighbors: np.ndarray, own: Any) -> np.ndarray:
+        return np.insert(of_neighbors, self.starts[:-1], own) if self.detailed else of_neighbors
 
 
 def _write_ranking(draft: Draft, run: SimilarRun, lines: _Lines) -> None:

@@ -211,7 +211,7 @@ class _Sheet:
         if not given.lacking:
             return
         picked, lacking = f"{letter}{lines['picked']}", given.lacking[0]
-        style = page.aligned("muted", "[>=100]#,##0.0;[>=0.01]0.000;General", align)
+        style = page.aligned("muted", formulas.AMOUNT_FORMAT, align)
         for line in lines.keys() & {"center", "spread", "weight"}:
             page.sheet.write(lines[line] - 1, column, getattr(given, line), style)
         weight = f"{letter}{lines['weight']}" if "weight" in lines else "1"

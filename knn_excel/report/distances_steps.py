@@ -17,7 +17,7 @@ from knn_excel.report.run import Run
 from knn_excel.xlsx.refs import letters
 
 INPUT = 2  # the column of the picker, of k and of the answer
-DISTANCE_FORMAT = "[<0.001]General;#,##0.000"
+DISTANCE_FORMAT = "[=0]0;[<0.001]0.0E+00;#,##0.000"
 _STRENGTHS = {
     "inverse": "IF({distance}=0,1,{nearest}/{distance})",
     "similarity": "1/(1+{distance})",

@@ -7,7 +7,7 @@ import math
 
 SLACK = "1E-9"  # distances or votes that differ by less than this share are equal
 PLACE_FORMAT = "[=0]0;[=1]0;0.00"
-AMOUNT_FORMAT = "[>=1]#,##0.00;General"
+AMOUNT_FORMAT = "[>=1]#,##0.00;0.00####"
 
 
 def array(formula: str) -> str:

@@ -1,6 +1,7 @@
 """A page whose cells are mostly formulas, each stored with its result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from knn_excel.report import look
@@ -48,15 +49,28 @@ class LivePage(Page):
         return Area(self.row - 1, column, self.row, column + 1)
 
     def table(self, fields: Sequence[Field], column: int = 0, **options: Any) -> Area:
-        """As for any page, but a field's list of formulas may hold array formulas."""
+        """As on any page, but formulas may be arrays, and {line} in one counts its rows from 1."""
+        fields = [self._spelled_out(item) for item in fields]
         body = super().table(fields, column, **options)
-        for at, item in enumerate(fields, column):
-            for line, formula in enumerate(item.formulas or ()):
+        for item in fields:
+            for line, formula in enumerate(
+                item.formulas if isinstance(item.formulas, list) else ()
+            ):
                 if formula and formula.startswith("{="):
-                    name, align = item.marked.get(line, item.style), item.align or "right"
-                    style = self.aligned(name, item.number_format, align)
-                    self.put(body.top + line, at, formula, item.values[line], style)
+                    style = self.aligned(item.style, item.number_format, item.align or "right")
+                    self.put(body.top + line, column, formula, item.values[line], style)
+            column += item.span
         return body
+
+    def _spelled_out(self, item: Field) -> Field:
+        formula = item.formulas
+        if not isinstance(formula, str) or not (formula.startswith("{=") or "{line}" in formula):
+            return item
+        lines = [
+            formula.replace("{line}", str(line)).replace("{row}", str(self.row + 1 + line))
+            for line in range(1, len(item.values) + 1)
+        ]
+        return replace(item, formulas=lines)
 
     def live_header(self, body: Area, column: int, formula: str, value: Any, align: str) -> None:
         style = self.aligned("header", align=align)
@@ -65,11 +79,17 @@ class LivePage(Page):
     def mark(self, area: Area, condition: str, **properties: Any) -> None:
         """Restyle cells while a condition, written for the first of them, holds."""
         rule = {"type": "formula", "criteria": f"={condition}"}
-        rule["format"] = self.draft.format(**properties)
-        self.sheet.conditional_format(str(area), rule)
+        self.sheet.conditional_format(str(area), rule | {"format": self.draft.format(**properties)})
+
+    def hide(self, area: Area, condition: str) -> None:
+        white = dict.fromkeys(["font_color", "bg_color", "border_color"], look.WHITE)
+        self.mark(area, condition, border=1, **white)
 
     def mark_voters(self, area: Area, vote: str) -> None:
-        self.mark(area, f"N({vote})>0", bg_color=look.TINT, font_color=look.NAVY, bold=True)
+        self.highlight(area, f"N({vote})>0")
+
+    def highlight(self, area: Area, condition: str) -> None:
+        self.mark(area, condition, bg_color=look.TINT, font_color=look.NAVY, bold=True)
 
     def mark_problem(self, area: Area, condition: str) -> None:
         warning = look.STYLES["warning"]

@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
+from knn_excel.api.files import write_file
 from knn_excel.errors import KnnError, did_you_mean
 
 TEMPLATES = {
@@ -30,17 +31,8 @@ def demo_bytes() -> bytes:
 
 
 def write_template(name: str, path: Path, *, overwrite: bool = False) -> Path:
-    return _save(template_bytes(name), path, overwrite)
+    return write_file(path, template_bytes(name), overwrite=overwrite)
 
 
 def write_demo(path: Path, *, overwrite: bool = False) -> Path:
-    return _save(demo_bytes(), path, overwrite)
-
-
-def _save(content: bytes, path: Path, overwrite: bool) -> Path:
-    try:
-        with path.open("wb" if overwrite else "xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise KnnError(f"Cannot write {path}: {error.strerror}.") from None
-    return path
+    return write_file(path, demo_bytes(), overwrite=overwrite)

@@ -38,12 +38,12 @@ def used_phones(rows: int = 60, seed: int = 5) -> Example:
     random, known = Random(seed), []
     for number in range(1, rows + 1):
         months = 2 + int(random.random() * 46)
-        battery = min(100, round(100 - 0.4 * months + 4 * _noise(random)))
+        wear = int(0.2 * months + random.random() * 22)
         doublings = int(random.random() * 3)
-        price = (560 + 90 * doublings) * (1 - months / 75) + 4 * (battery - 90)
+        price = (560 + 90 * doublings) * (1 - months / 75) - 5 * (wear - 15)
         price += 25 * _noise(random)
-        known.append((f"P{number:03}", months, battery, 64 << doublings, 5 * round(price / 5)))
-    offers = [(20, 90, 128), (6, 99, 256), (40, 81, 64)]
+        known.append((f"P{number:03}", months, wear, 64 << doublings, 5 * round(price / 5)))
+    offers = [(20, 14, 128), (6, 3, 256), (40, 24, 64)]
     new = tuple((f"P{number:03}", *row) for number, row in enumerate(offers, rows + 1))
-    headers = ("Phone ID", "Age (months)", "Battery (%)", "Storage (GB)", "Price")
+    headers = ("Phone ID", "Age (months)", "Battery wear (%)", "Storage (GB)", "Price")
     return Example(headers, tuple(known), new)

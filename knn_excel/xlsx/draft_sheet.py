@@ -13,7 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from knn_excel.xlsx import cellxml
 from knn_excel.xlsx.cellxml import Cells, Piece
-from knn_excel.xlsx.markup import element, escape, excel_escape
+from knn_excel.xlsx.markup import element, escape_attribute, excel_escape
 
 MOST_LINKS = 65_530  # Excel's limit for one sheet
 ROWS_AT_ONCE = 4096
@@ -97,7 +97,7 @@ class Sheet(Worksheet):
         single = self.fh.getvalue().removeprefix("<hyperlinks>").removesuffix("</hyperlinks>")
         self.fh = outer
         links = (
-            f'<hyperlink ref="{letter}{row + 1}" location="{_quoted(place)}"/>'
+            f'<hyperlink ref="{letter}{row + 1}" location="{escape_attribute(place)}"/>'
             for run in self._runs
             if run.cells.links is not None
             for letter in [xl_col_to_name(run.column)]
@@ -188,10 +188,6 @@ class Sheet(Worksheet):
 
 def _style_xml(style: Format | None, style_ids: Sequence[int]) -> str:
     return f'" s="{style_ids[style.xf_index if style else 0]}"'
-
-
-def _quoted(text: str) -> str:
-    return escape(text).replace('"', "&quot;")
 
 
 def _has_dates(kinds: set[type]) -> bool:

@@ -12,6 +12,7 @@ from knn_excel.xlsx.markup import (
     Damaged,
     Document,
     as_utf8,
+    encoding_of,
     escape,
     prefixed,
     with_attributes,
@@ -61,21 +62,21 @@ class HostSheet:
 
     def __init__(self, host: Package, part: str) -> None:
         self._host = host
-        xml = as_utf8(host.read(part))
-        if b"<!" in xml:
-            xml = _ASIDE.sub(lambda found: _escaped(found[1] or b""), xml)
+        xml = _plain_xml(host, part)
         if not (opening := _SHEET_DATA.search(xml)):
             raise Damaged("a sheet has no cells")
         self._prefix = prefix = opening[1]
-        end = opening.end() if opening[2] else xml.rfind(b"</%bsheetData" % prefix)
-        if end < opening.end():
+        (before, start), is_empty = opening.span(), opening[2]
+        end = start if is_empty else xml.rfind(b"</%bsheetData" % prefix)
+        if end < start:
             raise Damaged("a sheet is cut short")
-        after = end if opening[2] else xml.find(b">", end) + 1
+        after = end if is_empty else xml.find(b">", end) + 1
         self._placeholder = b"<%bsheetData/>" % prefix
-        self.frame = Document(xml[: opening.start()] + self._placeholder + xml[after:])
+        self.frame = Document(bytes(xml[:before] + self._placeholder + xml[after:]))
         if not self.frame.root.find("sheetData"):
             raise Damaged("a sheet has no cells")
-        self._body = _with_addresses(xml[opening.end() : end], prefix)
+        del xml[end:], xml[:start]  # in place, since a full sheet is most of a gigabyte
+        self._body = _with_addresses(xml, prefix)
         p = re.escape(prefix)
         self._row_tag = re.compile(rb'<%brow r="(\d{1,7})"%b>' % (p, ATTRIBUTES))
         self._cell_start = b'<%bc r="' % prefix
@@ -145,7 +146,7 @@ class HostSheet:
         yield from self._kept(at, len(self._body))
 
     def _kept(self, start: int, end: int) -> Iterator[bytes]:
-        return (self._body[at : min(at + _CHUNK, end)] for at in range(start, end, _CHUNK))
+        return (bytes(self._body[at : min(at + _CHUNK, end)]) for at in range(start, end, _CHUNK))
 
     def _span(self, row: int) -> tuple[int, int]:
         """Return where a row is stored; for a missing one, the empty place where it belongs."""
@@ -165,8 +166,8 @@ class HostSheet:
             if cell.column < leftmost:
                 kept = cell.end
                 break
-            cells.setdefault(cell.column, self._body[cell.start : cell.end])
-        closing = self._body[last:end]
+            cells.setdefault(cell.column, bytes(self._body[cell.start : cell.end]))
+        closing = bytes(self._body[last:end])
         if opening.endswith(b"/>"):
             opening, closing = opening[:-2] + b">", f"</{prefix}row>".encode()
         if b"spans" in opening:  # a hint of which columns the row uses
@@ -183,11 +184,23 @@ def _column(text: bytes) -> int:
     return column
 
 
+def _plain_xml(host: Package, part: str) -> bytearray:
+    """Return a part in UTF-8, without comments or CDATA, where text could pass for a tag."""
+    xml = bytearray()
+    for chunk in host.chunks(part):
+        xml += chunk
+    if encoding_of(bytes(xml[:200])) != "utf-8":
+        xml = bytearray(as_utf8(bytes(xml)))
+    if b"<!" in xml:
+        xml = bytearray(_ASIDE.sub(lambda found: _escaped(found[1] or b""), xml))
+    return xml
+
+
 def _escaped(text: bytes) -> bytes:
     return escape(text.decode("latin-1")).encode("latin-1")
 
 
-def _with_addresses(body: bytes, prefix: bytes) -> bytes:
+def _with_addresses(body: bytearray, prefix: bytes) -> bytearray:
     """Return rows in which every row and cell opens with its address, as Excel writes them.
 
     The format lets an address stand anywhere in its tag, or be implied by the one before.
@@ -210,4 +223,4 @@ def _with_addresses(body: bytes, prefix: bytes) -> bytes:
             place = f"{letters(column)}{row}"
         return b'<%b%b r="%b"%b>' % (prefix, tag[1], place.encode(), _ADDRESS.sub(b"", tag[2]))
 
-    return re.sub(rb"<%b(row|c)(?=[\s/>])(%b)>" % (p, ATTRIBUTES), addressed, body)
+    return bytearray(re.sub(rb"<%b(row|c)(?=[\s/>])(%b)>" % (p, ATTRIBUTES), addressed, body))

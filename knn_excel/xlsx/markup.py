@@ -118,13 +118,16 @@ class Document:
         return b"".join([*pieces, self.data[at:]])
 
 
+def encoding_of(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return declared[1].decode().lower() if (declared := _ENCODING.match(data)) else "utf-8"
+
+
 def as_utf8(data: bytes) -> bytes:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    declared = _ENCODING.match(data)
-    encoding = "utf-16" if wide else declared[1].decode() if declared else "utf-8"
+    if (encoding := encoding_of(data)) == "utf-8":
+        return data
     try:
-        if codecs.lookup(encoding).name == "utf-8":
-            return data
         return (DECLARATION + re.sub(r"^<\?xml[^>]*>", "", data.decode(encoding))).encode()
     except (LookupError, UnicodeError):
         raise Damaged("its text is not in the encoding that it names") from None
@@ -188,7 +191,7 @@ def element(tag: str, inner: str = "", /, **attributes: object) -> str:
 
 def _attributes(attributes: dict[str, object]) -> str:
     return "".join(
-        f' {name}="{escape(str(value)).replace(chr(34), "&quot;")}"'
+        f' {name}="{escape_attribute(str(value))}"'
         for name, value in attributes.items()
         if value is not None
     )
@@ -200,6 +203,11 @@ def prefixed(xml: str, prefix: str) -> str:
 
 def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def escape_attribute(text: str) -> str:
+    # A parser turns a bare line break or tab in an attribute into a space.
+    return escape(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
 
 
 def excel_escape(text: str) -> str:

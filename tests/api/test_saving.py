@@ -275,7 +275,8 @@ def test_a_second_run_refreshes_the_columns_and_does_not_learn_from_them(book, t
 
 
 def test_earlier_predictions_that_were_sorted_into_added_rows_are_not_read(book, tmp_path):
-    added = {"A10": 3, "B10": 3, "C10": "no", "D10": "no", "E10": 1, "A11": 8, "A12": 1}
+    added = {"A10": 3, "B10": 3, "C10": "no", "D10": "no", "E10": 1}
+    added |= {"A11": 8, "B11": 8, "A12": 1, "B12": 1}
     typed = {"Data": {"C8": "yes", "C9": "no", "D9": None, "E9": None, **added}}
     second = predict(edited(predict(book, beside=True).save(), tmp_path / "more.xlsx", typed))
     assert list(second.columns["name"]) == ["Visits", "Clicks"]

@@ -10,7 +10,7 @@ from knn_excel.arrays import Floats
 from knn_excel.report.wording import one_line, percent
 from knn_excel.table.typed import Rows, Table
 
-_LEADING_COLUMNS = 6
+_LEADING_COLUMNS = 5
 
 as_text = partial(one_line, longest=200)
 

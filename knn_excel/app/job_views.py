@@ -94,4 +94,4 @@ def _around(run: Digest, rows: Ints, *figures: Column) -> list[Column]:
 
 def _content(run: Digest) -> Json:
     answer, *sentences = run.story
-    return {"answer": answer, "sentences": sentences, "warnings": [], "notes": run.notes}
+    return {"answer": answer, "sentences": sentences, "notes": run.notes}

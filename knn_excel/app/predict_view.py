@@ -21,7 +21,8 @@ def predict_view(run: Run) -> View:
     content = {
         "answer": answer,
         "sentences": sentences,
-        "warnings": [*notes.opening(run), *notes.warnings(run)],
+        "opening": notes.opening(run),
+        "warnings": notes.warnings(run),
         "notes": notes.details(run),
         "score": _score(run),
         "chart": _chart(run),

@@ -23,7 +23,7 @@ from knn_excel.settings import EVERY_VERB, SETTINGS
 
 _FILE = "/tabs/<tab>/files/<key>"
 _VIEW = f"{_FILE}/<any(read, run):action>"
-_FORM_FIELDS = ("name", "label", "topic", "help", "default", "choices", "verbs")
+_FORM_FIELDS = ("name", "label", "topic", "help", "default", "choices", "placeholder", "verbs")
 
 page = Blueprint("page", __name__)
 

@@ -14,7 +14,7 @@ export function kChart({ title, name, points, best, used }) {
   const style = name.includes("accuracy") ? "percent" : "decimal";
   const figure = (value) => value.toLocaleString("en-US", { style, maximumSignificantDigits: 6 });
   const marked = points.filter(({ k }) => k === best || k === used);
-  const said = marked.map(({ k, text }) => `${k === used ? "used" : "best"}: k = ${k}, ${text}`);
+  const said = marked.map(({ k }) => `k = ${k}, ${[k === best && "best", k === used && "used"].filter(Boolean).join(" and ")}`);
   const xs = ticks(0, last).filter((k) => Number.isInteger(k) && k > 0 && k <= last);
   const drawing = shape(
     "svg",

@@ -1,6 +1,7 @@
 // Step 2: the table as it was read, and the choice of sheet, target, new rows and columns.
 
-import { byId, element, noteList, refill } from "./dom.js";
+import { byId, element, refill } from "./dom.js";
+import { noteList } from "./messages.js";
 import { edit, state, valueOf } from "./state.js";
 import { pagedTable } from "./table.js";
 
@@ -74,7 +75,7 @@ function drawPreview(file, view) {
 }
 
 function headingOf(file, view, column, at) {
-  const note = column.note && element("small", { id: `note-${at}`, title: column.note }, column.note);
+  const note = column.note && element("small", { id: `note-${at}` }, column.note);
   if (column.name === view.target) {
     return element("div", {}, column.name, element("small", {}, `to predict: ${column.note}`));
   }

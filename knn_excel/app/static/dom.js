@@ -29,22 +29,8 @@ export function refill(node, ...children) {
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
-/** Show a message in an alert. The same message stays put, or it would be read aloud again. */
-export function showProblem(node, message = "") {
-  if ((node.dataset.message ?? "") === message) return;
-  node.dataset.message = message;
-  const hint = "A word such as --ignore names a setting. Each is in step 2, or under More settings.";
-  const hinted = /(^|\s)--[a-z]/.test(message) && element("p", { class: "hint" }, hint);
-  refill(node, message ? element("div", { class: "problem" }, element("p", {}, message), hinted) : null);
-}
-
 export function speak(text) {
   byId("spoken").textContent = text;
-}
-
-export function noteList(notes) {
-  if (!notes?.length) return null;
-  return element("ul", { class: "notes", "aria-label": "Notes" }, notes.map((note) => element("li", {}, note)));
 }
 
 export const grouped = (number) => number.toLocaleString("en-US");

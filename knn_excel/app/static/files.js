@@ -42,7 +42,7 @@ function chip(file, pick, remove) {
   return element(
     "li",
     {},
-    element("button", name, element("bdi", {}, file.name), status && element("span", { class: `is-${status}` }, status)),
+    element("button", name, element("bdi", {}, file.name), " ", status && element("span", { class: `is-${status}` }, status)),
     element("button", cross, "×"),
   );
 }

@@ -1,8 +1,9 @@
 // What happens when the user acts: the state changes, the server works, and the page is redrawn.
 
 import { drawChoices, watchChoices } from "./choices.js";
-import { byId, showProblem, speak } from "./dom.js";
+import { byId, speak } from "./dom.js";
 import { drawFiles, watchForFiles } from "./files.js";
+import { showProblem } from "./messages.js";
 import { cancel, enqueue } from "./queue.js";
 import { drawRun } from "./result.js";
 import * as server from "./server.js";
@@ -132,10 +133,15 @@ function end(reason) {
 async function start() {
   const opened = await server.openTab(end);
   mostBytes = opened.mostBytes;
-  buildSettings(opened.settings, changed, copyToAll);
+  buildSettings(opened.settings, changed);
   watchForFiles(add);
   watchChoices(changed);
   byId("example").onclick = async () => take([await server.addExample()]);
+  byId("copy").onclick = copyToAll;
+  byId("undo").onclick = () => {
+    Object.assign(state.current, { edits: {}, newFile: null });
+    changed();
+  };
   byId("run").onclick = () => run([state.current]);
   byId("run-all").onclick = () => run([...state.files]);
   byId("choose").disabled = byId("example").disabled = false;

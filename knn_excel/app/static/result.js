@@ -1,7 +1,8 @@
 // Step 3: the buttons, and the result of a run.
 
 import { kChart } from "./chart.js";
-import { byId, element, noteList, refill, showProblem } from "./dom.js";
+import { byId, element, refill } from "./dom.js";
+import { noteList, showProblem, warning } from "./messages.js";
 import { downloadAddress } from "./server.js";
 import { isFresh, state } from "./state.js";
 import { pagedTable } from "./table.js";
@@ -21,24 +22,26 @@ export function drawRun(file, isRunning) {
   set("download-all", results > 1, `Download all ${results} as a ZIP`).href = downloadAddress();
   byId("download").classList.toggle("primary", isCurrent);
   showProblem(byId("run-problem"), file && isFresh(file, file.run) ? file.run.error : "");
-  if (drawn !== view) refill(byId("result"), (drawn = view) && resultOf(view));
+  if (drawn !== view) refill(byId("result"), (drawn = view) && resultOf(view, file.read?.notes));
   if (view) byId("stale").hidden = isCurrent;
 }
 
 const set = (id, isShown, textContent) => Object.assign(byId(id), { hidden: !isShown, textContent });
 
-function resultOf(view) {
-  const { answer, sentences, warnings, notes, score, chart, scores, table, address } = view;
-  const stale = "The choices have changed since this result was made. Run again to use them.";
+function resultOf(view, notesAbove = []) {
+  const { opening = [], answer, warnings = [], sentences, score, chart, scores, table } = view;
+  const notes = view.notes.filter((note) => !notesAbove.includes(note));
+  const stale = "This result and its download are from your earlier choices.";
   return [
     element("p", { id: "stale", class: "warning" }, stale),
+    ...opening.map(warning),
     element("p", { id: "answer", class: "answer-line", tabindex: -1 }, answer),
-    ...warnings.map((warning) => element("p", { class: "warning" }, warning)),
+    ...warnings.map(warning),
     element("p", { class: "story" }, sentences.join(" ")),
     (score || chart) && element("div", { class: "figures" }, score && scoreOf(score), chart && kChart(chart)),
     scores && element("div", { class: "figures" }, pagedTable(scores, "", "How well hidden cells were recovered")),
     table?.opens && element("p", { class: "hint" }, "Click a row to see the neighbors behind it."),
-    table && pagedTable(table, address, table.parts[0].title),
+    table && pagedTable(table, view.address, table.parts[0].title),
     noteList(notes),
   ];
 }

@@ -5,27 +5,16 @@ import { edit, state, storedValue, valueOf } from "./state.js";
 
 let declared = [];
 
-export function buildSettings(settings, changed, copyToAll) {
+export function buildSettings(settings, changed) {
   declared = settings;
   const topics = [...new Set(settings.map(({ topic }) => topic))].map((topic) => {
     const fields = settings.filter((setting) => setting.topic === topic).map((setting) => field(setting, changed));
     return element("fieldset", {}, element("legend", {}, topic), element("div", { class: "fields" }, fields));
   });
-  const reset = () => {
-    Object.assign(state.current, { edits: {}, newFile: null });
-    changed();
-  };
-  const buttons = [
-    element("button", { type: "button", onclick: reset }, "Undo my changes"),
-    element("button", { type: "button", id: "copy", onclick: copyToAll }, "Use these choices for every file"),
-  ];
-  refill(byId("settings"), element("p", { class: "hint" }, "An empty field is chosen for you."), topics);
-  byId("settings").append(element("div", { class: "buttons" }, buttons[0]));
-  byId("more").before(element("p", { id: "stored", class: "stored", hidden: true }));
-  byId("choices").append(buttons[1]);
+  refill(byId("settings"), topics);
 }
 
-function field({ name, label, help, choices, default: automatic }, changed) {
+function field({ name, label, help, choices, placeholder, default: automatic }, changed) {
   const id = `setting-${name}`;
   const onchange = ({ target }) => {
     edit(state.current, name, target.value.trim());
@@ -33,9 +22,10 @@ function field({ name, label, help, choices, default: automatic }, changed) {
     changed();
   };
   const shared = { id, onchange, "aria-describedby": `${id}-help` };
+  const list = /^COLUMNS?$/.test(placeholder) && "column-names";
   const control = choices.length
     ? element("select", shared, ["", ...choices].map((value) => element("option", { value }, value || "auto")))
-    : element("input", { ...shared, placeholder: "auto", autocomplete: "off", spellcheck: "false" });
+    : element("input", { ...shared, list, placeholder: "auto", autocomplete: "off", spellcheck: "false" });
   return element(
     "div",
     { class: "field" },
@@ -68,5 +58,9 @@ export function drawSettings(file) {
   Object.assign(byId("stored"), { hidden: !obeyed.length, textContent: sheet });
   Object.assign(byId("more-count"), { hidden: !given, textContent: `${given} set` });
   byId("more").hidden = !file.read.sheets && !/\.(csv|tsv|txt)$/i.test(file.name) && !given;
+  refill(byId("column-names"), (file.read.columns ?? []).map(({ name }) => element("option", { value: name })));
+  const isShared = state.files.every(({ edits }) => JSON.stringify(edits) === JSON.stringify(file.edits));
   byId("copy").hidden = state.files.length < 2;
+  byId("copy").ariaDisabled = isShared;
+  byId("copy").textContent = isShared ? "Every file has these choices" : "Use these choices for every file";
 }

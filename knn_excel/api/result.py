@@ -118,6 +118,16 @@ class Result(Savable[Run]):
     def columns(self) -> "DataFrame":
         return frames.columns(self.run)
 
+    @cached_property
+    def comparison(self) -> "DataFrame":
+        """kNN and other kinds of model on the same rows, best first. Fitted on first use."""
+        return frames.models(self.run)
+
+    @cached_property
+    def coefficients(self) -> "DataFrame":
+        """Those of the comparison's linear models."""
+        return frames.coefficients(self.run)
+
     @property
     def score(self) -> Score:
         return self.run.outcome.score

@@ -76,7 +76,7 @@ class Evidence:
                 shared_ids=_rows_sharing_an_id(problem),
                 pasted_twice=int(np.count_nonzero(problem.pasted >= 0)),
             ),
-            held_out=HeldOut(*(part[answered] for part in parts)),
+            held_out=HeldOut(*(part[answered] for part in parts), measure.naive_answer(known)),
             splits=splits,
             ranges=Ranges.calibrated(verdicts, actual),
         )

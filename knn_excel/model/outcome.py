@@ -1,7 +1,7 @@
 """What the model gives back. Rows and columns are positions in the arrays that it was given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from knn_excel.arrays import Bools, Floats, Ints
@@ -60,6 +60,7 @@ class HeldOut:
     actual: Floats
     predicted: Floats
     class_shares: Floats
+    naive: float  # the baseline's one answer
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,40 @@ class CallList:
 
 
 @dataclass(frozen=True)
+class Contender:
+    name: str
+    value: float
+    near_best: bool  # within two standard errors of the best model, row for row
+    columns: int  # how many it uses
+    sample_rows: int  # how many rows it was cut down to in each fold, or 0
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Those of the linear models. A term is a number column, or one value of a category."""
+
+    models: tuple[str, ...]
+    classes: Ints  # whose log-odds each line gives; empty in regression, which has one line
+    columns: Ints  # per term; one past the last is the within rule's column
+    levels: Floats  # per term: the category, or NaN for a number
+    usual_levels: Floats  # per term: the category that it is measured from
+    slopes: Floats  # models by lines by terms, per unit of the column
+    intercepts: Floats  # models by lines
+    strengths: Floats  # lines by terms: the slope's size per standard deviation
+    dropped: Ints  # the columns that lasso does without
+    rows: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: int  # that every model was scored on
+    baseline: float
+    contenders: tuple[Contender, ...] = ()  # the best first
+    skipped: dict[str, str] = field(default_factory=dict)  # numbers, switches, counts or size
+    coefficients: Coefficients | None = None
+
+
+@dataclass(frozen=True)
 class Outcome:
     problem: "Problem"
     settings: dict[str, object]  # every model and scoring setting in force: k, tune, metric, ...
@@ -113,6 +148,7 @@ class Outcome:
     curve: Curve
     # Scores along curve.ks by metric, on a sample. It takes more searches, so it waits to be asked.
     metric_grid: Callable[[], dict[str, Floats]]
+    comparison: Callable[[], Comparison]  # with other kinds of model; it too waits to be asked
     tuned: bool  # the recipe is not the textbook's
     textbook_score: Score | None  # under tune all: the textbook's on the same folds
     column_weights: Floats  # each column's share of the distance; they add up to 1

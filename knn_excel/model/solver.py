@@ -12,7 +12,7 @@ from knn_excel.model.contest import Choice, Contest
 from knn_excel.model.curves import curve, metric_grid
 from knn_excel.model.evidence import Evidence
 from knn_excel.model.fitted import Model, Sitting
-from knn_excel.model.outcome import Curve, Outcome, Predictions, Score
+from knn_excel.model.outcome import Comparison, Curve, Outcome, Predictions, Score
 from knn_excel.model.problem import Cases, Problem
 from knn_excel.model.recipe import Plan
 from knn_excel.model.splits import Split, from_the_past, latest_time, set_aside, stratified
@@ -27,6 +27,7 @@ class Solver:
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.plan = problem, Plan.of(problem, settings)
         self._latest: dict[int, Evidence | None] = {}
+        self._comparisons: dict[tuple[Split, ...], Comparison] = {}
 
     @cached_property
     def _test(self) -> Split | None:
@@ -87,6 +88,7 @@ class Solver:
             splits=evidence.splits,
             curve=self._curve,
             metric_grid=lambda: self._metric_grid,
+            comparison=lambda: self._comparison(evidence),
             tuned=choice.recipe != self.plan.textbook,
             textbook_score=evidence.textbook_score,
             column_weights=self._column_weights,
@@ -195,6 +197,15 @@ class Solver:
     @cached_property
     def _metric_grid(self) -> dict[str, Floats]:
         return metric_grid(self.contest, self.choice.recipe)
+
+    def _comparison(self, evidence: Evidence) -> Comparison:
+        from knn_excel.model.compare import compare  # scikit-learn is slow to load
+
+        splits, forecast = evidence.splits, evidence.scoring.method == "latest"
+        if splits not in self._comparisons:
+            measure = self.contest.measure
+            self._comparisons[splits] = compare(measure, evidence.held_out, splits, forecast)
+        return self._comparisons[splits]
 
     @cached_property
     def _test_score(self) -> Score | None:

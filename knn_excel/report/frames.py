@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from knn_excel.report import records
+from knn_excel.report import comparison, records
 from knn_excel.report.run import Run
 from knn_excel.report.wording import shown
 
@@ -37,6 +37,14 @@ def k_accuracy(run: Run) -> "DataFrame":
 
 def columns(run: Run) -> "DataFrame":
     return _frame(records.column_fields(run))
+
+
+def models(run: Run) -> "DataFrame":
+    return _frame(comparison.model_fields(run))
+
+
+def coefficients(run: Run) -> "DataFrame":
+    return _frame(comparison.coefficient_fields(run))
 
 
 def _frame(fields: records.Fields) -> "DataFrame":

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from knn_excel.model.outcome import Score
+from knn_excel.report import comparison
 from knn_excel.report.answers import blank_for_nan, ids_of
 from knn_excel.report.notes import notes
 from knn_excel.report.run import Run
@@ -44,6 +45,7 @@ def as_json(run: Run, output: Path | None) -> Record:
         "classes": records(class_fields(run)),
         "k_accuracy": records(k_fields(run)),
         "call_list": _call_list(run),
+        "comparison": _comparison(run) if run.settings.compare else None,
         "predictions": _predictions(run),
         "notes": notes(run),
     }
@@ -89,6 +91,21 @@ def _score(score: Score | None) -> Record | None:
         "baseline": plain(float(score.baseline)),
         "beats_baseline": bool(score.beats_baseline),
         "rows": int(score.rows),
+    }
+
+
+def _comparison(run: Run) -> Record:
+    compared, coefficients = run.outcome.comparison(), comparison.coefficient_fields(run)
+    for name in coefficients.keys() & {"label", "category", "against"}:
+        coefficients[name] = whole(coefficients[name])
+    return {
+        "summary": comparison.verdict(run),
+        "rows": compared.rows,
+        "baseline": plain(compared.baseline),
+        "models": records(comparison.model_fields(run)),
+        "left_out": comparison.skipped(run),
+        "coefficients": records(coefficients),
+        "lasso_drops": comparison.dropped(run),
     }
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from knn_excel.errors import counted
-from knn_excel.report import look, notes, predictions_sheet, settings_sheet, story
+from knn_excel.report import comparison, look, notes, predictions_sheet, settings_sheet, story
 from knn_excel.report.answers import names_of, take
 from knn_excel.report.charts import bars, new_chart
 from knn_excel.report.command import commands
@@ -53,6 +53,8 @@ def _write_answer(page: Page, run: Run) -> None:
     page.gap()
     for sentence in rest:
         page.text(sentence)
+    if run.settings.compare:
+        page.text(comparison.verdict(run))
     for sentence in notes.warnings(run):
         page.gap()
         page.text(sentence, "warning")

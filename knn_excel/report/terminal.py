@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from knn_excel.errors import counted
-from knn_excel.report import notes
+from knn_excel.report import comparison, notes
 from knn_excel.report.answers import ids_of
 from knn_excel.report.run import Run
-from knn_excel.report.story import range_text, story
+from knn_excel.report.story import range_text, score_text, story
 from knn_excel.report.wording import listed, one_line, percent, quoted, terminal_width
 
 _WIDTH = 88
@@ -20,6 +20,7 @@ def answer(run: Run, output: Path | None) -> str:
         paragraph(said),
         paragraph(run.why[0]) if len(run.answers) == 1 else _predictions(run),
         paragraph(" ".join([method, score, *notes.warnings(run)])),
+        _comparison(run) if run.settings.compare else "",
         bullets([*notes.details(run), *_guesses(run)]),
         f"Saved {one_line(str(output), 4096)}" if output else "",
     ]
@@ -51,6 +52,14 @@ def grid(columns: list[tuple[str, list[str], str]]) -> str:
             pairs = zip((header, *texts), gaps, strict=True)
             padded.append([text + gap if side == "<" else gap + text for text, gap in pairs])
     return "\n".join(f"  {'  '.join(line)}".rstrip() for line in zip(*padded, strict=True))
+
+
+def _comparison(run: Run) -> str:
+    contenders = run.outcome.comparison().contenders
+    names = [contender.name for contender in contenders]
+    scores = [score_text(run, contender.value) for contender in contenders]
+    table = grid([("Model", names, "<"), (run.outcome.score.name, scores, ">")])
+    return f"{paragraph(comparison.verdict(run))}\n\n{table}".rstrip()
 
 
 def _predictions(run: Run) -> str:

@@ -1,0 +1,157 @@
+"""KNN Compare: other kinds of model on the same rows, and the linear ones' coefficients."""
+
+from knn_excel.errors import counted
+from knn_excel.report import comparison, look
+from knn_excel.report.charts import bars, new_chart
+from knn_excel.report.page import Field, Page
+from knn_excel.report.run import Run
+from knn_excel.report.story import SCORE_TITLES, baseline_words, score_format
+from knn_excel.report.wording import one_line, quoted
+from knn_excel.xlsx.draft import Draft
+from knn_excel.xlsx.refs import Area
+
+NAME = "KNN Compare"
+_MOST_LINES = 2000
+
+
+def write_compare(draft: Draft, run: Run) -> None:
+    page, compared = (
+        Page(draft, NAME, (36, 15, 15, 15, 15), text_width=96),
+        run.outcome.comparison(),
+    )
+    page.title("How other models do", _subtitle(run))
+    page.text(comparison.verdict(run), "lead")
+    if compared.contenders:
+        _write_standings(page, run)
+    if compared.coefficients:
+        _write_coefficients(page, run)
+    page.finish()
+
+
+def _subtitle(run: Run) -> str:
+    compared = run.outcome.comparison()
+    if not compared.rows:
+        return ""
+    said = (
+        f"Every model predicted the same {counted(compared.rows, 'labeled row')}, answers hidden."
+    )
+    return said + " Lower is better." * (run.outcome.score.name == "RMSE")
+
+
+def _write_standings(page: Page, run: Run) -> None:
+    compared, fields = run.outcome.comparison(), comparison.model_fields(run)
+    names = [*fields["model"], "Baseline"]
+    marked = {names.index("kNN"): "answer", len(names) - 1: "muted"}
+    gaps = [
+        "best",
+        *("could be chance" if near else "clearly behind" for near in fields["near_best"][1:]),
+    ]
+    learned = [f"{rows:,} rows" if rows else "every row" for rows in fields["sample_rows"]]
+    scores, title = [*fields["value"], compared.baseline], SCORE_TITLES[run.outcome.score.name]
+    page.heading("The models, best first")
+    body = page.table(
+        [
+            Field("Model", names, marked=marked),
+            Field(title, scores, score_format(run), marked=marked),
+            Field("Gap to the best", [*gaps, None], marked=marked),
+            Field("Columns used", [*fields["columns"], None], marked=marked),
+            Field("Learned from", [*learned, None], marked=marked),
+        ]
+    )
+    page.gap()
+    _write_chart(page, run, body, names.index("kNN"))
+    page.gap()
+    for sentence in _remarks(run):
+        page.text(sentence, "note")
+
+
+def _write_chart(page: Page, run: Run, body: Area, ours: int) -> None:
+    count = body.bottom - body.top
+    across = {"visible": False, "min": 0, "major_gridlines": {"visible": False}}
+    title = SCORE_TITLES[run.outcome.score.name]
+    chart = new_chart(
+        page.draft, "bar", title, across, {"reverse": True, "interval_unit": 1}, legend=False
+    )
+    colors = {ours: look.ORANGE, count - 1: look.GREY}
+    points = [{"fill": {"color": colors.get(at, look.BLUE)}} for at in range(count)]
+    places = {"categories": page.cells(body, 0), "values": page.cells(body, 1)}
+    chart.add_series(
+        {"name": title, **places, **bars(look.BLUE, score_format(run)), "points": points}
+    )
+    page.chart(chart, 690, 60 + 24 * count)
+
+
+def _remarks(run: Run) -> list[str]:
+    compared = run.outcome.comparison()
+    said = [
+        f"The baseline is {baseline_words(run.outcome.score)}. "
+        "A gap could be chance when it is under two standard errors, row for row. Each model "
+        "filled blanks, scaled columns and chose its penalty without the rows that it was tested on."
+    ]
+    if run.table.rules.keys() & {"before", "group"}:
+        said.append("No model learned from a row that the before and group rules bar for kNN.")
+    if compared.rows != run.outcome.score.rows:
+        said.append(
+            "Rows that some model had nothing to learn from are left out for all, so the score of "
+            "kNN differs from the one on the Summary."
+        )
+    if run.outcome.scoring.method == "loo":
+        said.append(
+            "kNN had one row hidden at a time, and the others a whole part of the rows, which "
+            "favors kNN a little. Use --validate 5 to make that even."
+        )
+    if any(contender.sample_rows for contender in compared.contenders):
+        said.append(
+            "To keep the run short, some models learned from a sample. More rows may help them."
+        )
+    return said + [f"{name} was left out. {why}" for name, why in comparison.skipped(run).items()]
+
+
+def _write_coefficients(page: Page, run: Run) -> None:
+    fitted = run.outcome.comparison().coefficients
+    assert fitted is not None
+    fields = {
+        name: cells[:_MOST_LINES] for name, cells in comparison.coefficient_fields(run).items()
+    }
+    terms = [
+        name if level is None else f"{name}: {one_line(level)} (against {one_line(usual)})"
+        for name, level, usual in zip(
+            fields["column"], fields["category"], fields["against"], strict=True
+        )
+    ]
+    if len(fitted.classes) > 1:
+        terms = [
+            f"[{one_line(label)}] {term}"
+            for label, term in zip(fields["label"], terms, strict=True)
+        ]
+    page.heading("The coefficients of the linear models")
+    if "Lasso" in fitted.models:
+        page.text(comparison.lasso_sentence(run))
+    page.text(_meaning(run), "note")
+    page.gap(4)
+    columns = [Field("Column", terms, widest=50)]
+    for model in fitted.models:
+        numbers = [
+            float(f"{number:.4g}") if abs(number) < 1000 else round(number)
+            for number in fields[model]
+        ]
+        zeros = {at: "flag" for at, number in enumerate(numbers) if number == 0}
+        columns.append(Field(model, numbers, marked=zeros))
+    page.table(columns)
+    if len(terms) == _MOST_LINES:
+        page.text(f"Only the first {_MOST_LINES:,} lines are shown. --json gives them all.", "note")
+
+
+def _meaning(run: Run) -> str:
+    fitted = run.outcome.comparison().coefficients
+    assert fitted is not None
+    moved = one_line(run.target.name)
+    if len(fitted.classes) == 1:
+        moved = f"the log-odds of {quoted(run.target.categories[fitted.classes[0]])}"
+    elif len(fitted.classes):
+        moved = "the log-odds of the label in brackets"
+    return (
+        f"Each is the change in {moved} for one more unit of a column (a day, for a date), or for "
+        "a category in place of the commonest one, with the rest held equal. The terms that "
+        f"matter most come first, and a shaded 0 was dropped. Fitted on {counted(fitted.rows, 'row')}."
+    )

@@ -12,7 +12,7 @@ from knn_excel.api.gaps import for_filling
 from knn_excel.api.problem import problem_of
 from knn_excel.api.request import PathLike, Request
 from knn_excel.errors import KnnError, counted
-from knn_excel.model.fill import fillings
+from knn_excel.model.fill import Filling, fillings
 from knn_excel.report.fill_run import FillRun
 from knn_excel.report.records import Fields
 from knn_excel.settings import Settings
@@ -21,7 +21,7 @@ from knn_excel.table.typed import Table
 from knn_excel.xlsx.read import Book
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
     from knn_excel.xlsx.draft import Draft
 
@@ -72,16 +72,29 @@ class FillResult(Digested[FillRun]):
         frame = self._frame.copy()
         for name, filling in columns.items():
             place = known.sheet_columns[name]
-            own = frame.iloc[:, place]
-            merged = own.astype(object)
-            merged.iloc[known.numbers - 2] = run.filled_cells(filling)
-            merged = merged.infer_objects()
-            # Numbers and dates that were typed as text do not go back to text.
-            if own.dtype.kind != "O" or run.column(filling).kind == "category":
-                with suppress(TypeError, ValueError):
-                    merged = merged.astype(own.dtype)
-            frame.isetitem(place, merged)
+            frame.isetitem(place, self._filled_series(frame.iloc[:, place], filling))
         return frame
+
+    def _filled_series(self, own: "Series", filling: Filling) -> "Series":
+        run, column = self.run, self.run.column(filling)
+        places = run.table.known.numbers - 2  # as if the header stood in row 1
+        if own.dtype.kind == "O" and column.kind != "category":
+            # Numbers and dates that were typed as text do not go back to text.
+            merged = own.astype(object)
+            merged.iloc[places] = run.filled_cells(filling)
+            return merged.infer_objects()
+        got = ~np.isnan(filling.values)
+        cells: list[Any] = run.as_cells(column, filling.values[got])
+        if zone := getattr(own.dtype, "tz", None):
+            from pandas import DatetimeIndex
+
+            local = DatetimeIndex(cells).tz_localize(zone, [False] * len(cells), "shift_forward")
+            cells = local.tolist()
+        merged = own.astype(object)
+        merged.iloc[places[filling.rows[got]]] = cells
+        with suppress(TypeError, ValueError):
+            return merged.astype(own.dtype)
+        return merged
 
     @cached_property
     def cells(self) -> "DataFrame":

@@ -146,7 +146,7 @@ class Comparison:
         if space.metric in ANGLES:
             return 0.0
         points = space.positions(self.problem.known.values[self.model.rows[:_SAMPLE]], labeled=True)
-        return float(space.ruler.distances(points, np.roll(points, 1, axis=0)).mean()) / 10
+        return float(space.ruler.distances(points, np.roll(points, 1, axis=0)).mean()) / 5
 
     def ranking(self, found: Lookalikes) -> Ints:
         """Odd rows, then duplicates with the closest first, then the rest, most unusual first."""
@@ -198,7 +198,6 @@ def _typical_and_fence(reaches: Floats) -> tuple[float, float]:
     """Return a typical row's distance from its neighbors, and the distance that is odd."""
     if not reaches.any():
         return 1.0, 0.0 if len(reaches) else np.inf
-    # Where most rows have k exact copies, the others are all there is to measure by.
-    low, middle, high = np.percentile(reaches, [25, 50, 75])
-    typical = middle or np.median(reaches[reaches > 0])
+    low, middle, high, nearly_all = np.percentile(reaches, [25, 50, 75, 95])
+    typical = middle or nearly_all or reaches.mean()  # most rows may have k exact copies
     return float(typical), float(max(high + 3 * (high - low), _LEAST_ODD * typical))

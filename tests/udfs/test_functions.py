@@ -265,3 +265,32 @@ def test_each_documented_example_works_on_the_demo(formula, function):
     found = str(formula(function.name, *map(argument, function.example.split(", "))))
     assert FAILED not in found
     assert "Problem" not in found
+
+
+def test_similar_stands_beside_the_table_and_equals_the_command(formula, knn):
+    _, rows, _ = homes("classify")
+    rows = [[None if cell in (NA, DIV0, SPILL) else cell for cell in row] for row in rows]
+    rows.insert(20, [None] * len(HEADER))
+    with xlsxwriter.Workbook("rows.xlsx", {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    command = ["similar", "rows.xlsx", "--json", "--no-save", "--k", "3", "--within", "District"]
+
+    each = formula("KNN_SIMILAR", rows, OMITTED, 3.0, "within=District")
+    listed = json.loads(knn(*command).out)["rows"]
+    assert (len(each), len(listed), each[0][0]) == (len(rows), KNOWN, "Unusualness")
+    assert not any(each[20])
+    for row in listed:
+        unusualness, _, nearest, distance, names = each[row["row"] - 1]
+        assert (unusualness, distance) == pytest.approx((row["unusualness"], row["distance"]))
+        assert nearest == row["nearest_row"]
+        assert names.startswith(row["neighbors"][0]["id"])
+
+    like = formula("KNN_SIMILAR", rows, [[rows[4][0]], [9.0]], 3.0, "within=District")
+    listed = json.loads(knn(*command, "--like", f"{rows[4][0]}, 9").out)["rows"]
+    assert [(line[1], line[3], line[4]) for line in like[1:]] == [
+        (row["row"], row["like_row"], row["id"]) for row in listed
+    ]
+    assert len(listed) == 3
+    assert formula("KNN_SIMILAR", rows, "nobody").startswith(FAILED)

@@ -61,8 +61,10 @@ def is_distance(values: Floats, columns: Sequence[Floats], point: Sequence[float
 
 def looks_scaled(values: Floats) -> bool:
     """Return whether values are z-scores, or run from 0 to 1."""
+    if np.any(np.abs(values[:MOST_ROWS]) > 50):
+        return False
     values = values[~np.isnan(values)]
-    if len(values) < 3 or not np.any(values[:MOST_ROWS] % 1) or np.abs(values).max() > 50:
+    if len(values) < 3 or not np.any(values[:MOST_ROWS] % 1):
         return False
     slack = 0.02 + 2 / len(values)
     is_z = abs(values.mean()) < slack and abs(values.std() - 1) < slack
@@ -84,7 +86,7 @@ def is_scaled_beside(block: Block, table: Block) -> bool:
 
 def is_copy(block: Block, table: Block) -> bool:
     """Return whether a block is the table again: sorted, scaled, or as differences."""
-    pairs = matched(block.strips, table.strips)
+    pairs = _compared(block, table)
     if not pairs or abs(len(block) - len(table)) > max(2, len(table) // 5) or len(table) < 3:
         return False
     own, others = np.sort(block.digests(pairs)), np.sort(table.digests(pairs.values()))
@@ -94,16 +96,34 @@ def is_copy(block: Block, table: Block) -> bool:
     verdicts = [
         _derived(mine[:rows], theirs[:rows])
         for mine, theirs in _shared_numbers(block, table)
-        if len(np.unique(theirs[:MOST_ROWS])) > 3 and not _counts_up(theirs)
+        if _is_telling(theirs[:MOST_ROWS])
     ]
-    return bool(verdicts) and all(verdicts)
+    # Next month's rows share some columns too, but not every column that the table has.
+    has_all = len(pairs) == len(_compared(table, table)) and all(
+        block.strips[name].filled().any() for name in pairs
+    )
+    return bool(verdicts) and (
+        all(verdicts) or (has_all and sum(verdicts) >= max(2, len(verdicts) - 1))
+    )
 
 
 def is_excerpt(block: Block, table: Block) -> bool:
     """Return whether every row of a block is one of the table's, as in a list of the nearest."""
-    pairs = matched(block.strips, table.strips)
+    pairs = _compared(block, table)
     others = table.digests(pairs.values())
     return _varied(others) and bool(np.isin(block.digests(pairs), others).all())
+
+
+def _compared(block: Block, table: Block) -> dict[str, str]:
+    """Return the shared columns, without those that each copy works out anew."""
+    pairs = matched(block.strips, table.strips)
+    own = {
+        name: other
+        for name, other in pairs.items()
+        if not (words.is_working(name) or words.COUNTER(name))
+        and table.strips[other].filled().any()
+    }
+    return own or pairs
 
 
 def _varied(digests: np.ndarray) -> bool:
@@ -112,18 +132,19 @@ def _varied(digests: np.ndarray) -> bool:
 
 
 def _derived(own: Floats, source: Floats) -> bool:
-    return (
-        follows(own, [source])
-        or is_distance(own, [source])
-        or follows(np.sort(own), [np.sort(source)], 1e-3)
-    )
+    in_order = bool(np.all(np.diff(source) >= 0))
+    # Any two sorted columns go much alike, so there only an exact match counts.
+    row_by_row = not in_order and (follows(own, [source]) or is_distance(own, [source]))
+    return row_by_row or follows(np.sort(own), [np.sort(source)], 2e-3)
 
 
-def _counts_up(values: Floats) -> bool:
-    return bool(np.all(np.diff(values[:MOST_ROWS]) == 1))
+def _is_telling(values: Floats) -> bool:
+    """A counter, or a column of few values, is like many others."""
+    steps = np.diff(np.unique(values[~np.isnan(values)]))
+    return len(steps) > 2 and not (len(steps) >= len(values) - 1 and np.allclose(steps, steps[0]))
 
 
 def _shared_numbers(block: Block, table: Block) -> list[tuple[Floats, Floats]]:
-    pairs = matched(block.strips, table.strips).items()
+    pairs = _compared(block, table).items()
     numbers = [(block.strips[own].numbers, table.strips[other].numbers) for own, other in pairs]
     return [pair for pair in numbers if not any(np.isnan(values).all() for values in pair)]

@@ -2,12 +2,15 @@
 
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 
-from knn_excel.arrays import Floats
+from knn_excel.arrays import Bools, Floats
 from knn_excel.table.numerals import Ambiguous, clock
 from knn_excel.table.words import folded
 from knn_excel.xlsx.strip import Cell, Strip
@@ -40,6 +43,7 @@ MAY_BE_DATE = re.compile(r"\s*+(?:\d{1,4}+[^\d]{1,12}\d|[^\W\d]{3,9}+\W.*\d\d)")
 _TIME = (
     r"(?:,? |t)(오[전후] )?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(z|utc|[-+]\d\d:?\d\d)?$"
 )
+_ALL_ISO = r"(?:(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}(?::[0-9]{2}){1,2})?\0)*+"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\(\w{1,3}\)$"
 _YEAR_FIRST = (
     r"(\d{4}) ?[-/.년年] ?(\d\d?)(?: ?[-/.월月] ?(\d\d?) ?[.일日]?| ?[월月]|(?<=[-/]\d\d))"
@@ -73,6 +77,7 @@ def readings(cell: Cell) -> tuple[float, float] | None:
     return day_first + hours, month_first + hours
 
 
+@lru_cache(maxsize=8192)
 def _days(text: str) -> tuple[float, float]:
     value = math.nan
     if found := re.fullmatch(_YEAR_LAST, text):
@@ -104,10 +109,27 @@ def _offset(zone: str | None) -> float:
     return int(zone[0] + "1") * (int(zone[1:3]) + int(zone[-2:]) / 60) / 24
 
 
-def shown_order(strip: Strip) -> set[str]:
-    """Return the orders, dmy and mdy, that a column's dates show beyond doubt."""
-    found = filter(None, map(readings, (cell for cell in strip.others if type(cell) is str)))
-    return {"mdy" if math.isnan(a) else "dmy" for a, b in found if math.isnan(a + b)}
+def all_readings(cells: Sequence[Cell]) -> Floats:
+    """Return the values with the day first, and those with the month first. NaN is no date."""
+    texts = [cell for cell in cells if type(cell) is str]
+    if len(texts) == len(cells) > 200 and re.fullmatch(_ALL_ISO, "\0".join([*texts, ""])):
+        with suppress(ValueError):
+            days = (np.array(texts, "M8[s]") - np.datetime64(_DAY_ZERO, "s")) / np.timedelta64(
+                1, "D"
+            )
+            return np.array([days, days])
+    return np.array([readings(cell) or (np.nan,) * 2 for cell in cells]).reshape(-1, 2).T
+
+
+def shown_orders(both: Floats) -> set[str]:
+    """Return the orders, dmy and mdy, that some dates show beyond doubt."""
+    day_first, month_first = ~np.isnan(both)
+    only = {"dmy": day_first & ~month_first, "mdy": month_first & ~day_first}
+    return {order for order, where in only.items() if where.any()}
+
+
+def in_doubt(both: Floats) -> Bools:
+    return np.abs(both[0] - both[1]) > 0
 
 
 @dataclass(frozen=True)
@@ -116,19 +138,15 @@ class DateReader:
 
     def read(self, strip: Strip) -> Floats:
         plausible = (strip.numbers >= _SERIALS[0]) & (strip.numbers < _SERIALS[1])
-        values = strip.spread([self._one(cell) for cell in strip.others], np.nan)
+        both = all_readings(strip.others)
+        for at in np.flatnonzero(in_doubt(both)).tolist() if not self.order else ():
+            # Nobody writes the month first with dots.
+            if not re.match(r"\s*\d+\.", strip.others[at]):
+                raise Ambiguous(
+                    strip.others[at],
+                    "may have the day first or the month first. Say which with --date-order dmy "
+                    "or --date-order mdy.",
+                )
+        first, second = both[:: -1 if self.order == "mdy" else 1]
+        values = strip.spread(np.where(np.isnan(first), second, first), np.nan)
         return np.where(plausible, strip.numbers, values)
-
-    def _one(self, cell: Cell) -> float:
-        day_first, month_first = readings(cell) or (math.nan, math.nan)
-        if day_first == month_first or math.isnan(day_first + month_first):
-            return month_first if math.isnan(day_first) else day_first
-        # Nobody writes the month first with dots.
-        order = self.order or ("dmy" if re.match(r"\s*\d+\.", str(cell)) else "")
-        if not order:
-            raise Ambiguous(
-                cell,
-                "may have the day first or the month first. Say which with --date-order dmy or "
-                "--date-order mdy.",
-            )
-        return day_first if order == "dmy" else month_first

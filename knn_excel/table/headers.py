@@ -20,7 +20,8 @@ SAMPLE = 30
 
 # Quick to test, and false only of words.
 MAY_BE_NO_WORD = re.compile(
-    f"{MAY_BE_NUMBER.pattern}|{MAY_BE_DATE.pattern}|(?i:{MISSING.pattern}$)"
+    r"(?![A-Za-z][-_\d])"  # most IDs fail here at once
+    f"(?:{MAY_BE_NUMBER.pattern}|{MAY_BE_DATE.pattern}|(?i:{MISSING.pattern}$))"
 )
 _PLAINLY_A_NUMBER = re.compile(r"[-$\d][\d.,/: -]*+%?")
 
@@ -78,7 +79,7 @@ def _names_numbers(cell: Cell, below: Cells) -> bool:
     if not isinstance(cell, str):
         return isinstance(cell, bool)
     if not (found := numeral(cell)):
-        return _sort(cell) == WORD
+        return _sort(cell) == WORD or all(isinstance(other, float | None) for other in below)
     return found.unit.isalpha() and not any(other and other.unit for other in map(numeral, below))
 
 
@@ -95,10 +96,12 @@ def _is_numbered(columns: Sequence[Cells], named: int, texts: Sequence[Cells]) -
     """Return whether numbers head these columns: years, wavelengths, or an export's 0, 1, 2."""
     numbers = [column[0] for column in columns if isinstance(column[0], float)]
     steps = np.diff(numbers)
-    if len(numbers) < 2 or len(numbers) + named < len(columns) or not (steps > 0).all():
+    if len(numbers) < 2 or len(numbers) + named < len(columns) or not _rises(numbers):
         return False
     below = [cell for column in columns for cell in column[1:] if isinstance(cell, float)]
     are_years = all(number.is_integer() and 1900 < number < 2100 for number in numbers)
+    if len(numbers) >= 8 and not _rises([column[1] for column in columns]):
+        return True
     if (named and (len(numbers) > 4 or np.ptp(steps) == 0)) or (
         are_years and not any(abs(cell - numbers[0]) < 10 for cell in below)
     ):
@@ -107,3 +110,7 @@ def _is_numbered(columns: Sequence[Cells], named: int, texts: Sequence[Cells]) -
     over_labels = any(2 * len(set(column)) < len(column) for column in texts)
     counts_up = numbers[0] in (0, 1) and bool((steps == 1).all())
     return counts_up and (len(numbers) > 5 or over_decimals or over_labels)
+
+
+def _rises(cells: Cells) -> bool:
+    return bool((np.diff([cell for cell in cells if isinstance(cell, float)]) > 0).all())

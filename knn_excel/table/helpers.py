@@ -10,13 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from knn_excel.arrays import Floats
+from knn_excel.arrays import Bools, Floats
 from knn_excel.table import words
 from knn_excel.table.block import Block
 from knn_excel.table.copies import MOST_ROWS, follows, is_distance, looks_scaled
 from knn_excel.table.kinds import Contents
 from knn_excel.table.names import matched
-from knn_excel.xlsx.refs import column_of
+from knn_excel.xlsx.refs import column_of, letters
 
 DISTANCE = "a helper column: a distance, or a step toward one"
 _OURS = re.compile(r"knn (?:prediction|confidence|low|high|distance|rank)", re.I)
@@ -25,6 +25,7 @@ _STRUCTURED = re.compile(r"(?:\[#This Row\],|@)\[?([^\]]+)\]")
 _FIXED = r"(?:(?:'[^']+'|\w+)!)?\$?[A-Z]{1,3}\$\d+"
 _GAP = re.compile(rf"-\(?{_FIXED}|{_FIXED}\)?-")
 _MEASURES = re.compile(r"\^ ?2|POWER\(|ABS\(|SQRT\(|SUMSQ\(", re.I)
+_SCALES = re.compile(r"STANDARDIZE\(|/.*(?:\$\d|MAX\(|STDEV)", re.I)
 _MOST_FITTED = 60
 
 
@@ -148,6 +149,11 @@ class _Helpers:
         return ""
 
     @cached_property
+    def _labeled(self) -> Bools | slice:
+        inside = self.new and self.new.sheet and self.new.area == self.block.area
+        return ~np.isin(self.block.rows, self.new.rows) if self.new and inside else slice(0)
+
+    @cached_property
     def _numbers(self) -> dict[str, Floats]:
         found = {name: self.contents.numbers(name) for name in sorted(self.names)}
         return {name: values for name, values in found.items() if values is not None}
@@ -172,10 +178,12 @@ class _Helpers:
         }
 
     def _says_scaled(self, name: str) -> bool:
-        return words.SCALED(name) and words.spaced(name) != "z"
+        is_twin = name.endswith(f" ({letters(self.block.columns.get(name, 0))})")
+        by_header = words.SCALED(name) and words.spaced(name) != "z"
+        return is_twin or by_header or any(map(_SCALES.search, self._formulas(name)))
 
     def _seems_scaled(self, name: str, values: Floats) -> bool:
-        if self._says_scaled(name) or looks_scaled(values):
+        if self._says_scaled(name) or looks_scaled(values) or looks_scaled(values[self._labeled]):
             return True
         return self._in_new(name) == "lacking" or (self._in_new(name) != "own" and self._says(name))
 

@@ -43,7 +43,10 @@ class Identities:
         different = np.unique(filled)
         if words.POSTCODE(header):
             return Identity("category") if different[-1] >= 100 else None
-        if found := _by_header(header, len(different), len(filled), is_text=False):
+        found = _by_header(header, len(different), len(filled), is_text=False)
+        # Small numbers with repeats and wide gaps are counts, even under "Number".
+        are_counts = len(filled) > len(different) < different[-1] / 2 and different[0] < 100
+        if found and (not are_counts or words.ID(header) or words.SUBJECT(header)):
             return found
         if words.PHONE(header) and different[0] > 1e6:
             return Identity("id", BY_HEADER, subject=True)
@@ -114,7 +117,9 @@ def _is_numbering(different: Floats) -> bool:
     count, span = len(different), different[-1] - different[0] + 1
     if _YEARS[0] <= different[0] and different[-1] <= _YEARS[1]:
         return False
-    if count == span and count >= (4 if different[0] in (0, 1) else 8):
+    # Heights from 58 to 72 are a measurement, but 101 to 115 are a numbering.
+    first = different[0]
+    if count == span and count >= (4 if first in (0, 1) else 8 if first == 2 or first > 99 else 25):
         return True
     # A counter with gaps: rows were deleted, or are waiting to be predicted.
     return count * (count - 1) / (2 * span) > _UNLIKELY_REPEATS

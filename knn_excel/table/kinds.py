@@ -13,16 +13,9 @@ from knn_excel.arrays import Bools, Floats
 from knn_excel.errors import KnnError, counted
 from knn_excel.settings import Settings
 from knn_excel.table.block import Block, quote
-from knn_excel.table.dates import DateReader, readings, shown_order
+from knn_excel.table.dates import DateReader, all_readings, in_doubt, shown_orders
 from knn_excel.table.headers import MAY_BE_NO_WORD
-from knn_excel.table.numerals import (
-    Ambiguous,
-    NumberReader,
-    number_reader,
-    numeral,
-    shown_mark,
-    with_plain_numbers,
-)
+from knn_excel.table.numerals import Ambiguous, NumberReader, Numerals, number_reader
 from knn_excel.table.typed import Reader
 from knn_excel.table.words import NO, YES, folded, is_missing, shown
 from knn_excel.xlsx.strip import ERRORS, UNCALCULATED, Strip
@@ -56,61 +49,42 @@ class Contents:
         if content.kind != "number" or not content.reader:
             return None
         try:
-            return read_values(content.reader, self.block.strips[name])
+            return content.reader.read(self.block.strips[name])
         except Ambiguous:
             return None
 
     def _judge(self, strip: Strip) -> Content:
         if _mostly_words(strip):
             return Content("words")
-        strip = with_plain_numbers(strip)
+        found, present = Numerals.of(strip.others), np.ones(len(strip.others), bool)
+        rest = ~found.where(bool)
+        others = list(compress(strip.others, rest.tolist()))
+        present[rest] = [not is_missing(cell) for cell in others]
         counts, plain = strip.counts(), int(np.count_nonzero(~np.isnan(strip.numbers)))
-        present = ~_passing(is_missing, strip)
         if not plain and not present.any():
-            is_category = len(strip.others) > 1 and not set(strip.others) & {*ERRORS, UNCALCULATED}
+            is_category = len(others) > 1 and not set(others) & {*ERRORS, UNCALCULATED}
             return Content("words" if is_category else "empty")
-        is_date = _passing(readings, strip)
-        if 2 * counts[is_date].sum() > counts[present].sum() and counts[is_date].sum() >= plain / 4:
-            return Content("date", DateReader(self._order(strip)))
-        if _are_padded_codes(strip) or _are_yes_and_no(strip, present):
+        both = all_readings(list(compress(others, present[rest].tolist())))
+        dates = counts[rest & present][~np.isnan(both).all(axis=0)].sum()
+        if 2 * dates > counts[present].sum() and 4 * dates >= plain:
+            return Content("date", DateReader(self._order(both)))
+        if strip.others and (_are_padded_codes(strip) or _are_yes_and_no(strip, present)):
             return Content("words")
-        return self._judge_numbers(strip, counts, present, plain)
-
-    def _judge_numbers(
-        self, strip: Strip, counts: np.ndarray, present: Bools, plain: int
-    ) -> Content:
-        found = [numeral(cell) for cell in strip.others]
         given = {"point": ".", "comma": ","}.get(self.settings.decimal or "", "")
-        if not any(found):
-            reader = NumberReader(given or self._sheet_mark or ".", typical=_typical(strip))
-        else:
-            in_doubt = not given and any(item and item.mark == "?" for item in found)
-            reader = number_reader(strip, given, self._mark if in_doubt else self._sheet_mark)
-        fits = np.array(
-            [item is not None and item.unit in ("", reader.unit) for item in found], bool
+        elsewhere = self._mark if found.marks == {"?"} and not given else self._sheet_mark
+        return _numbers_or_words(
+            strip, found, present, number_reader(strip, found, given, elsewhere)
         )
-        words, numbers = counts[present & ~fits], plain + int(counts[fits].sum())
-        different = int(fits.sum()) + (len(np.unique(strip.numbers)) if len(words) else 0)
-        # 1st, 2nd and 3rd are a category, however rare some are.
-        mixes_units = len({item.unit for item in found if item and item.unit}) > 1
-        if not len(words) or (
-            _are_strays(words, numbers, different)
-            and not (mixes_units and different <= _FEW_VALUES)
-        ):
-            return Content("number", reader, reader.note)
-        if mixes_units and all(compress(found, present)):
-            return Content("words", note="the units differ, so its cells were not read as numbers.")
-        return Content("words")
 
-    def _order(self, strip: Strip) -> str:
+    def _order(self, both: Floats) -> str:
         if self.settings.date_order:
             return self.settings.date_order
-        orders = shown_order(strip) or self._orders
+        orders = shown_orders(both) or (self._orders if in_doubt(both).any() else set())
         return next(iter(orders)) if len(orders) == 1 else ""
 
     @cached_property
     def _orders(self) -> set[str]:
-        return set().union(*map(shown_order, self._whole_columns()))
+        return set().union(*(shown_orders(all_readings(s.others)) for s in self._whole_columns()))
 
     @property
     def _sheet_mark(self) -> str:
@@ -118,7 +92,7 @@ class Contents:
 
     @cached_property
     def _mark(self) -> str:
-        marks = set().union(*map(shown_mark, self._whole_columns()))
+        marks = set().union(*(Numerals.of(s.others).marks for s in self._whole_columns())) - {"?"}
         return marks.pop() if len(marks) == 1 else self._sheet_mark
 
     def _whole_columns(self) -> list[Strip]:
@@ -137,6 +111,25 @@ def _mostly_words(strip: Strip) -> bool:
         return False
     words = strip.counts()[~_passing(MAY_BE_NO_WORD.match, strip)].sum()
     return 2 * words > strip.filled().sum()
+
+
+def _numbers_or_words(
+    strip: Strip, found: Numerals, present: Bools, reader: NumberReader
+) -> Content:
+    fits, counts = found.where(reader.accepts), strip.counts()
+    if not len(words := counts[present & ~fits]):
+        return Content("number", reader, reader.note)
+    plain = strip.numbers[~np.isnan(strip.numbers)]
+    different = int(fits.sum()) + len(set(plain.tolist()))
+    # 1st, 2nd and 3rd are a category, however rare some are.
+    mixes_units = len({form.unit for form in found.forms if form and form.unit}) > 1
+    if _are_strays(words, len(plain) + int(counts[fits].sum()), different) and not (
+        mixes_units and different <= _FEW_VALUES
+    ):
+        return Content("number", reader, reader.note)
+    if mixes_units and found.where(bool)[present].all():
+        return Content("words", note="the units differ, so its cells were not read as numbers.")
+    return Content("words")
 
 
 def _are_strays(words: np.ndarray, numbers: int, different_numbers: int) -> bool:
@@ -173,16 +166,6 @@ def _are_yes_and_no(strip: Strip, present: Bools) -> bool:
     return bool(np.all(np.isnan(strip.numbers) | (strip.numbers == 0) | (strip.numbers == 1)))
 
 
-def _typical(strip: Strip) -> float:
-    """Only its side of 1 matters, so there is no need to sort for a median."""
-    sizes = np.abs(strip.numbers)
-    return 100 if np.count_nonzero(sizes > 1) > np.count_nonzero(sizes <= 1) else 0
-
-
-def read_values(reader: Reader, strip: Strip) -> Floats:
-    return reader.read(with_plain_numbers(strip) if isinstance(reader, NumberReader) else strip)
-
-
 @contextmanager
 def placed(block: Block, name: str) -> Iterator[None]:
     """Turn doubt about a cell into a message with its address."""
@@ -199,7 +182,7 @@ def read_column(reader: Reader, block: Block, name: str, notes: list[str]) -> Fl
     strip = block.strips[name]
     refuse_uncalculated(block, name)
     with placed(block, name):
-        values = read_values(reader, strip)
+        values = reader.read(strip)
     if strip.codes is not None and np.isnan(values).any():
         strays = np.isnan(values) & strip.filled() & ~strip.where(is_missing)
         if count := int(strays.sum()):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from knn_excel.arrays import Bools
 from knn_excel.errors import KnnError
 from knn_excel.table import words
 from knn_excel.table.block import Block, column_names, listed
@@ -90,6 +91,12 @@ def _features(block: Block, target: str | None = None) -> list[str]:
 def _plain_features(block: Block, target: str | None = None) -> list[str]:
     named = [name for name in _features(block, target) if name not in block.unnamed]
     return [name for name in named if not words.is_working(name)] or named
+
+
+def described_rows(block: Block) -> Bools:
+    """Return which rows hold more than an ID, or helper formulas that were filled down."""
+    names = [*_plain_features(block), *block.unnamed] or block.strips
+    return np.any([block.strips[name].filled() for name in names], axis=0)
 
 
 def _shared(block: Block, table: Block, target: str | None = None) -> dict[str, str]:
@@ -206,29 +213,48 @@ def candidates_for_new_rows(
 ) -> tuple[list[Block], list[Block]]:
     """Return the blocks that may hold new rows, the likeliest first, and the table's copies."""
     found, copies = [], []
-    features = _plain_features(table, target)
     for block in blocks:
-        shared = _shared(block, table, target)
-        if not shared or not len(block):
+        if not len(block) or not _shared(block, table, target) or _holds_figures(block):
             continue
-        foreign = len(set(_plain_features(block)) - set(matched(block.strips, table.strips)))
+        labeled = has_labels(block, table, target)
+        is_listing = labeled or (len(block) > 1 and _shows_working(block))
         if is_copy(block, table) or (
-            has_labels(block, table, target)
-            and is_excerpt(block, table)
-            and not words.NEW(block.title)
+            is_listing and not words.NEW(block.title) and is_excerpt(block, table)
         ):
             copies.append(block)
-        elif has_labels(block, table, target):
-            found += [block] * (
-                len(shared) >= 0.7 * len(features) and not is_scaled_beside(block, table)
-            )
-        elif (
-            2 * len(shared) > len(features)
-            or len(shared) > 2 * foreign
-            or _called(words.NEW, block)
-        ):
+        elif _shares_enough(block, table, target, labeled):
             found.append(block)
     return sorted(found, key=lambda block: _merit(block, table, target), reverse=True), copies
+
+
+def _holds_figures(block: Block) -> bool:
+    """Weights or means, one for each column, under a title that says so."""
+    return words.FIGURES(block.title) and len(block) <= 4 and not words.NEW(block.title)
+
+
+def _shows_working(block: Block) -> bool:
+    return words.announces_working(block.title) or any(map(words.is_working, block.strips))
+
+
+def _shares_enough(block: Block, table: Block, target: str | None, labeled: bool) -> bool:
+    """A lookup table also repeats a header, but has as many of its own."""
+    shared, features = len(_shared(block, table, target)), len(_plain_features(table, target))
+    foreign = len(set(_plain_features(block)) - set(matched(block.strips, table.strips)))
+    if labeled:
+        enough = shared >= 0.7 * features or (shared >= max(2, features / 2) and not foreign)
+        return enough and not is_scaled_beside(block, table)
+    return 2 * shared > features or shared > 2 * foreign or _called(words.NEW, block)
+
+
+def refuse_scaled_rows(new: Block, table: Block, copies: Sequence[Block]) -> None:
+    """Stop where the only new rows belong to a scaled copy, and not to the table."""
+    scaled = [copy for copy in copies if is_scaled_beside(copy, table)]
+    if is_scaled_beside(new, table) and (scaled or words.SCALED(new.title)):
+        way = f"use the scaled table with --data {scaled[0]}" if scaled else "add them to the table"
+        raise KnnError(
+            f"The new rows at {new} seem to be scaled, but the table at {table} is not. Point at "
+            f"the rows as they were with --new, or {way}."
+        )
 
 
 def has_labels(block: Block, table: Block, target: str | None) -> bool:
@@ -241,7 +267,7 @@ def has_labels(block: Block, table: Block, target: str | None) -> bool:
 def _merit(block: Block, table: Block, target: str | None) -> tuple[bool, bool, int, bool]:
     return (
         not has_labels(block, table, target),
-        not is_scaled_beside(block, table),
+        not is_scaled_beside(block, table) and not words.announces_working(block.title),
         len(_shared(block, table, target)),
         _called(words.NEW, block),
     )

@@ -3,15 +3,16 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import time, timedelta
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from knn_excel.arrays import Floats
+from knn_excel.arrays import Bools, Floats, Ints
 from knn_excel.table.words import tidy
-from knn_excel.xlsx.delimited import plain_numbers
 from knn_excel.xlsx.strip import Cell, Strip
 
 _MONEY = (
@@ -27,6 +28,7 @@ _SHAPE = (
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.I)
 # Quick to test, and true of all that `numeral` accepts.
 MAY_BE_NUMBER = re.compile(rf"[^\w]*+(?:{_MONEY})?[^\w]*+\d")
+_ONES = str.maketrans("23456789", "11111111")
 _DASHES = str.maketrans("−–—‐", "----")
 _SAME_UNIT = {"원": "₩", "\\": "₩", "krw": "₩", "usd": "$", "us$": "$", "eur": "€", "gbp": "£"}
 _POINT_MONEY = ("$", "£", "₩", "¥")
@@ -102,102 +104,140 @@ def _value(digits: str, mark: str, power: str) -> float:
 
 
 @dataclass(frozen=True)
+class Numerals:
+    """Many cells read at once. Cells that differ only in their digits have one form."""
+
+    forms: list[Numeral | None]
+    form: Ints  # each cell's
+    with_point: Floats
+    with_comma: Floats
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell]) -> "Numerals":
+        texts = [cell for cell in cells if type(cell) is str]
+        joined = "\0".join(texts)
+        if len(cells) < 200 or not len(cells) == len(texts) == joined.count("\0") + 1:
+            forms = list(map(numeral, cells))
+            return cls(forms, np.arange(len(cells)), *_both_values(forms))
+        shapes = re.sub(r"0(?<=[\d.,]0)", "1", joined.translate(_ONES)).split("\0")
+        positions = {shape: at for at, shape in enumerate(dict.fromkeys(shapes))}
+        form = np.fromiter(map(positions.__getitem__, shapes), np.intp, len(shapes))
+        forms = list(map(numeral, positions))
+        values, simple = [], np.ones(len(forms), bool)
+        for mark, models in zip(".,", _both_values(forms), strict=True):
+            # A form is simple if its digits and its mark alone give its size.
+            bare = list(map(_size, _bare(list(positions), mark)))
+            simple &= np.isnan(models) | ((np.abs(models) == bare) & (models != 0))
+            wanted = (simple & ~np.isnan(models))[form]
+            sizes = np.full(len(cells), np.nan)
+            sizes[wanted] = list(map(float, _bare(list(compress(texts, wanted.tolist())), mark)))
+            values.append(np.copysign(sizes, models[form]))
+        rest = np.flatnonzero(~simple[form]).tolist()
+        values[0][rest], values[1][rest] = _both_values([numeral(cells[at]) for at in rest])
+        return cls(forms, form, *values)
+
+    def where(self, test: Callable[[Numeral], object]) -> Bools:
+        return np.array([bool(form and test(form)) for form in self.forms], bool)[self.form]
+
+    @property
+    def marks(self) -> set[str]:
+        return {form.mark for form in self.forms if form} - {""}
+
+
+def _both_values(forms: Sequence[Numeral | None]) -> Floats:
+    return np.array([form[:2] if form else (np.nan,) * 2 for form in forms]).reshape(-1, 2).T
+
+
+def _bare(texts: list[str], mark: str) -> list[str]:
+    """Return the texts with nothing but their digits, and a point for their mark."""
+    dropped = bytes(set(range(256)) - set(f"\0{mark}0123456789".encode()))
+    kept = "\0".join(texts).encode(errors="replace").translate(None, dropped)
+    return kept.decode().replace(mark, ".").split("\0") if texts else []
+
+
+def _size(digits: str) -> float:
+    return float(digits) if digits.count(".") < 2 and digits.strip(".") else math.nan
+
+
+@dataclass(frozen=True)
 class NumberReader:
     mark: str = "."  # "?" when nothing settles it
     unit: str = ""
     multiplies: bool = True  # 12k is 12,000, unless every cell has the same letter
-    typical: float = 0  # the size of the plain numbers, which tells whether 12% is 12 or 0.12
+    whole_percent: bool = False  # 12% is 12, like the plain numbers beside it
     note: str = ""
 
     def read(self, strip: Strip) -> Floats:
         if strip.codes is None:
             return strip.numbers
-        values = [self._one(cell) for cell in strip.others]
+        found = Numerals.of(strip.others)
+        fits = found.where(self.accepts)
+        if self.mark == "?" and (doubt := fits & found.where(lambda form: form.mark == "?")).any():
+            at = int(doubt.argmax())
+            raise Ambiguous(
+                strip.others[at],
+                f"may be {found.with_point[at]:g} or {found.with_comma[at]:g}. Name the decimal "
+                "mark with --decimal point or --decimal comma.",
+            )
+        first, second = (found.with_point, found.with_comma)[:: -1 if self.mark == "," else 1]
+        values = np.where(fits, np.where(np.isnan(first), second, first), np.nan)
+        if self.multiplies:
+            factors = [_MULTIPLES.get(form.multiple, 1) if form else 1 for form in found.forms]
+            values *= np.array(factors)[found.form]
+        if not self.whole_percent:
+            # Rounded so that 14.1% is the very same number as 0.141.
+            percent = found.where(lambda form: form.unit == "%")
+            values[percent] = np.round(values[percent] / 100, 12)
         return np.where(strip.codes < 0, strip.numbers, strip.spread(values, np.nan))
 
-    def _one(self, cell: Cell) -> float:
-        found = numeral(cell)
-        if found is None or (self.unit and found.unit not in ("", self.unit)):
-            return math.nan
-        mark = self.mark if found.mark == "?" else found.mark
-        if mark == "?":
-            raise Ambiguous(
-                cell,
-                f"may be {found.with_point:g} or {found.with_comma:g}. Name the decimal mark "
-                "with --decimal point or --decimal comma.",
-            )
-        value = found.with_comma if mark == "," else found.with_point
-        if found.unit == "%" and self.typical <= 1:
-            return float(f"{value:.15g}e-2") if 1e-4 < abs(value) < 1e15 else value / 100
-        return value * _MULTIPLES.get(found.multiple, 1) if self.multiplies else value
+    def accepts(self, form: Numeral) -> bool:
+        return not self.unit or form.unit in ("", self.unit)
 
     @property
     def number_format(self) -> str:
         if self.unit == "%":
-            return "0.0%" if self.typical <= 1 else '0.0"%"'
+            return '0.0"%"' if self.whole_percent else "0.0%"
         if self.unit in ("$", "£", "€", "₩", "¥"):
             return f'"{self.unit}"#,##0' + ".00" * (self.unit in "$£€")
         return "[h]:mm:ss" if self.unit == ":" else ""
 
 
-def with_plain_numbers(strip: Strip) -> Strip:
-    """Return a strip with its plainest text numbers as numbers. A shortcut for large columns."""
-    texts = strip.others
-    if len(texts) < 200 or set(map(type, texts)) != {str}:
-        return strip
-    if not any(map(MAY_BE_NUMBER.match, texts[:20])):
-        return strip
-    numbers, _ = plain_numbers(texts)
-    if np.isnan(numbers).mean() > 0.5:
-        return strip
-    found = strip.spread(numbers, np.nan)
-    codes = np.where(np.isnan(found), strip.codes, -1)  # type: ignore[arg-type]
-    return Strip(np.fmax(strip.numbers, found), codes, texts).take(slice(None))
-
-
-def shown_mark(strip: Strip) -> set[str]:
-    """Return the decimal marks that a column's text numbers show beyond doubt."""
-    found = map(numeral, filter(MAY_BE_NUMBER.match, (c for c in strip.others if type(c) is str)))
-    return {item.mark for item in found if item} & {".", ","}
-
-
-def number_reader(strip: Strip, given: str, elsewhere: str) -> NumberReader:
+def number_reader(strip: Strip, found: Numerals, given: str, elsewhere: str) -> NumberReader:
     """Settle how a column's text numbers are read. `elsewhere` is the other columns' mark."""
-    found = list(zip(map(numeral, strip.others), strip.counts().tolist(), strict=True))
-    numerals = [item for item, _ in found if item]
     units = Counter[str]()
-    for item, count in found:
-        if item and item.unit:
-            units[item.unit] += count
+    per_form = np.bincount(found.form, strip.counts(), len(found.forms))
+    for form, count in zip(found.forms, per_form, strict=True):
+        if form and form.unit:
+            units[form.unit] += count
     unit = min(units, key=lambda name: (-units[name], name), default="")
-    bare = [item.with_point for item in numerals if not item.unit and item.mark in ("", ".")]
-    plain = np.abs(np.append(strip.numbers[~np.isnan(strip.numbers)], bare))
-    typical = float(np.median(plain)) if len(plain) else 0
-    mark, note = given, ""
-    if not mark:
-        mark, note = _settled_mark(numerals, unit, typical, elsewhere)
-    if unit == "%" and typical:
-        # Beside 120%, a plain 1.1 is 110%; beside 4%, a plain 3 is 3%.
-        percent = np.median([abs(np.fmin(*item[:2])) for item in numerals if item.unit == "%"])
-        typical = 100 if typical > max(1, percent / 10) else 0
-    multiples = {item.multiple for item in numerals} | set([""] * len(plain[:1]))
-    return NumberReader(mark, unit, len(multiples) != 1 or "" in multiples, typical, note)
+    sizes = np.abs(np.fmin(found.with_point, found.with_comma))
+    bare = sizes[found.where(lambda form: not form.unit and form.mark != "?")]
+    plain = np.append(np.abs(strip.numbers), bare)
+    # Beside 120%, a plain 1.1 is 110%; beside 4%, a plain 3 is 3%.
+    bound = max(1, _middle(sizes) / 10) if unit == "%" else 1
+    whole_percent = np.count_nonzero(plain > bound) > np.count_nonzero(plain <= bound)
+    mark, note = (given, "") if given else _settled_mark(found, unit, plain, elsewhere)
+    multiples = {form.multiple for form in found.forms if form}
+    all_alike = len(multiples) == 1 and "" not in multiples and np.isnan(strip.numbers).all()
+    return NumberReader(mark, unit, not all_alike, bool(whole_percent), note)
 
 
-def _settled_mark(
-    numerals: list[Numeral], unit: str, typical: float, elsewhere: str
-) -> tuple[str, str]:
-    marks = {item.mark for item in numerals} - {""}
-    if proven := marks - {"?"}:
+def _middle(values: Floats) -> float:
+    """Return the middle one of the values above 0, or 0."""
+    values = np.sort(values[values > 0])
+    return float(values[len(values) // 2]) if len(values) else 0
+
+
+def _settled_mark(found: Numerals, unit: str, plain: Floats, elsewhere: str) -> tuple[str, str]:
+    if proven := found.marks - {"?"}:
         return (proven.pop() if len(proven) == 1 else "?"), ""
     if unit in _POINT_MONEY:
         return ".", ""
-    if elsewhere in (".", ",") or not marks:
+    if elsewhere in (".", ",") or not found.marks:
         return elsewhere or ".", ""
-    doubtful = [item for item in numerals if item.mark == "?"]
-    point, comma = np.median(np.abs([item[:2] for item in doubtful]), axis=0)
-    whole = [abs(item.with_point) for item in numerals if not item.mark and item.with_point]
-    if size := typical or (float(np.median(whole)) if whole else 0):
+    doubtful = found.where(lambda form: form.mark == "?")
+    point, comma = (_middle(np.abs(v[doubtful])) for v in (found.with_point, found.with_comma))
+    if size := _middle(plain) or _middle(np.abs(found.with_point[~doubtful])):
         mark = "." if abs(math.log(point / size)) <= abs(math.log(comma / size)) else ","
     elif elsewhere == "?":
         return "?", ""

@@ -148,11 +148,15 @@ class _Reading:
     def _guessed_target(self, given: Block | None) -> str:
         candidates, _ = layout.candidates_for_new_rows(self.block, self.others, None)
         outside = given or self._likeliest(candidates, None)
-        runs = edge_runs(self.contents).values()
+        described = layout.described_rows(self.block)
+        contents = self.contents
+        if described.any() and not described.all():
+            contents = Contents(self.block.take(described), self.settings)
+        runs = edge_runs(contents).values()
         # Helper columns are blank in the new rows too, and some in further rows.
-        inside = self.block.take(min(runs, key=np.sum)) if runs else None
-        helpers = helper_columns(self.contents, None, given or inside or outside)
-        target, note = guess_target(self.contents, outside, helpers)
+        inside = contents.block.take(min(runs, key=np.sum)) if runs else None
+        helpers = helper_columns(contents, None, given or inside or outside)
+        target, note = guess_target(contents, outside, helpers)
         self.notes.append(note)
         return target
 
@@ -180,6 +184,7 @@ class _Reading:
                 else f"The rows to predict may be any of {_places([found, *rivals])}. Say which "
                 "with --new."
             )
+        layout.refuse_scaled_rows(found, block, copies)
         scored = " They have labels already, so they are scored as a test." if labeled else ""
         self.notes.append(f"The new rows are {found}.{scored} --new points at others.")
         return found

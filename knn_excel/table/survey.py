@@ -142,6 +142,9 @@ class Survey:
 
     def _is_second_header(self, row: int, columns: range) -> bool:
         canvas = self._canvas
+        numbering = [text.strip("()-") for text in canvas.texts(row, columns)]
+        if numbering == [str(number + 1) for number in range(max(len(columns), 3))]:
+            return bool(canvas.profile(row + 1, columns).wordy.any())
         return NUMBER not in canvas.sorts(row, columns) and (
             canvas.holds_units(row, columns)
             or (canvas.words_over_numbers(row, columns) > 1 and canvas.heads(row, columns))

@@ -158,7 +158,8 @@ STATISTIC = re.compile(
     rf"\s*+(?:(?:{_TOTALS})\W.*|average|avg|mean|median|min|minimum|max|maximum|count|range|"
     r"variance|var|sd|"
     r"st(?:d|andard)?\.? ?(?:dev(?:iation)?)(?:\.[ps])?|std|sigma|μ|σ|weights?|max ?- ?min|"
-    r"mittelwert|durchschnitt|moyenne|promedio|media|média|rata-rata|계|평균|중앙값|표준 ?편차|분산|"
+    r"mittelwert|durchschnitt|moyenne|promedio|media|média|rata-rata|"
+    r"계|평균|중앙값|표준 ?편차|분산|"
     r"최[대소댓솟]값?|가중치|平均値?|平均值|最[大小][値值]?|標準偏差|标准差)\W*",
     re.I,
 )

@@ -18,6 +18,12 @@ from knn_excel.xlsx.strip import Strip, strips_of
 
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.I)
+_WORD = re.compile(rb"[A-Za-z\x80-\xff][@-\xff]*")
+# Those in which Excel and other programs save text today.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *("cp874", "cp932", "cp949", "cp950", "gb18030", *(f"cp{page}" for page in range(1250, 1259))),
+)
 _BOOLEANS = {"true": True, "false": False}
 
 # Zero-padded codes, and whole numbers too long for a float, are not plain numbers.
@@ -30,7 +36,7 @@ _PROOF = {
 }
 
 
-def plain_numbers(texts: Sequence[str], assumed: str = "") -> tuple[Floats, str]:
+def _plain_numbers(texts: Sequence[str], assumed: str = "") -> tuple[Floats, str]:
     """Return the texts that can only be one number as that, the rest as NaN, and their mark.
 
     Where no text shows whether 1.234 has decimals, that takes the mark `assumed`.
@@ -83,12 +89,21 @@ def read_delimited(
 
 
 def _detected(data: bytes, name: str) -> str:
+    if data.isascii():
+        return "ascii"
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, compat_names=False)
+    # A table is mostly digits, which drown the few words that show an encoding.
+    start = max(0, int((np.frombuffer(data, np.uint8) > 127).argmax()) - 2000)
+    end = data.find(b"\n", start + 2**20)
+    words = dict.fromkeys(_WORD.findall(data, start, end if end > 0 else len(data)))
+    sample = data if b"\0" in data else b" ".join([*words, b""])
+    found = chardet.detect(
+        sample, include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )
     if not found["encoding"]:
         raise KnnError(f'"{name}" is not a workbook or a text table. Save it as .xlsx or CSV.')
-    return "ascii" if found["encoding"] == "cp1252" and data.isascii() else found["encoding"]
+    return found["encoding"]
 
 
 def _lines(data: bytes, encoding: str) -> Iterator[str]:
@@ -159,7 +174,7 @@ class _TextReader:
 
     def read(self, cells: list[Any]) -> Strip:
         texts = [cell or "" for cell in cells] if None in cells else cells
-        numbers, mark = plain_numbers(texts, self.assumed)
+        numbers, mark = _plain_numbers(texts, self.assumed)
         count = np.count_nonzero(~np.isnan(numbers))
         if count == len(texts):
             strip = Strip(numbers)

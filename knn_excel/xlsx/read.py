@@ -176,8 +176,12 @@ class _Workbook(Book):
     def _read(self, name: str) -> Sheet:
         with _reading(self._file):
             if self.package and (part := self._part(name)):
-                return self._read_part(self.package, part, name)
-            return self._values(self._calamine(), name, merges=self.kind in ("xls", "xlsb"))
+                sheet = self._read_part(self.package, part, name)
+            else:
+                sheet = self._values(self._calamine(), name, merges=self.kind in ("xls", "xlsb"))
+        if set(self.names) - self.ours <= {name, *self._sheets}:
+            self._source = None  # it holds a copy of the file and of all its text
+        return sheet
 
     def _values(self, source: CalamineWorkbook, name: str, merges: bool = False) -> Sheet:
         sheet = source.get_sheet_by_name(name, load_merged_cells=merges)

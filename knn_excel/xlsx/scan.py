@@ -46,6 +46,7 @@ class SheetXml:
         self.package, self.part = package, part
         self.size = package.entry(part).file_size
         self._edges = package.read(part, _EDGE)
+        self._has_formulas = True
         refuse_doctype(self._edges)
         prefixed = re.search(rb"<(\w+:)?worksheet\b", self._edges)
         self._prefix = (prefixed and prefixed[1]) or b""
@@ -86,6 +87,7 @@ class SheetXml:
                 for cell, is_zero in self._without_results(chunk):
                     (zeros if is_zero else found.uncalculated).append(cell)
             tail = (tail + chunk[-_EDGE:])[-_EDGE:]
+        self._has_formulas = formulas > 0
         if self.size > _EDGE:
             self._edges += tail
         # Some programs store 0 for every formula, and ask Excel to calculate on opening.
@@ -95,6 +97,8 @@ class SheetXml:
 
     def formula(self, row: int, column: int) -> str:
         """Return a cell's formula. A formula that was filled in is given as its first cell's."""
+        if not self._has_formulas:
+            return ""
         found = self._pattern(rb"<f(\s[^>]*)?(?<!/)>([^<]+)|<f\s[^>]*?(si=.\d+.)").search(
             self._cell(row, column)
         )

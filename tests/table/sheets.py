@@ -26,6 +26,7 @@ ROWS = [
 ]
 TABLE = [HEADER, *ROWS]
 NEW = [41, 415]
+WHOLE = [*TABLE, [*NEW, None]]
 AGES, SPENDS, LABELS = (list(column) for column in zip(*ROWS, strict=True))
 DISTANCES = [((age - NEW[0]) ** 2 + (spend - NEW[1]) ** 2) ** 0.5 for age, spend, _ in ROWS]
 RANKS = [sorted(DISTANCES).index(distance) + 1 for distance in DISTANCES]

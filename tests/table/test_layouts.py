@@ -17,6 +17,7 @@ from tests.table.sheets import (
     ROWS,
     SPENDS,
     TABLE,
+    WHOLE,
     book,
     column,
     essence,
@@ -29,7 +30,6 @@ from tests.table.sheets import (
 )
 
 QUERY = [HEADER[:2], NEW]
-WHOLE = [*TABLE, [*NEW, None]]
 WORKED = widened(TABLE, Distance=DISTANCES, Rank=RANKS)
 BY_DISTANCE = [WORKED[0], *sorted(WORKED[1:], key=lambda row: row[3])]
 NAMED = [["Name", *HEADER], *([f"P{n}", *row] for n, row in enumerate(ROWS))]
@@ -143,6 +143,49 @@ LAYOUTS = {
         [*HEADER, "Age", "Spend"],
         *widened(WHOLE, a=minmax([*AGES, 41]), s=minmax([*SPENDS, 415]))[1:],
     ],
+    "a copy for each query": grid(
+        A1=WORKED,
+        A16=widened(
+            TABLE, Distance=[abs(age - 30) + spend % 70 for age, spend, _ in ROWS], Rank=RANKS
+        ),
+        G1=QUERY,
+    ),
+    "renumbered sorted copy": grid(
+        A1=widened(TABLE, No=range(1, 13)), F1=widened(BY_DISTANCE, No=range(1, 13)), A16=QUERY
+    ),
+    "nearest three without labels": grid(
+        A1=TABLE, G6=QUERY, G1=[row[:2] + row[3:] for row in BY_DISTANCE[:4]]
+    ),
+    "weights beside": grid(A1=TABLE, E1="Weights", E2=[HEADER[:2], [1, 2]], E6=QUERY),
+    "columns numbered": [HEADER, ["(1)", "(2)", "(3)"], *WHOLE[1:]],
+    "train and test titled": grid(
+        B2="Data Training",
+        B3=widened(NAMED, Jarak=DISTANCES),
+        B18="Data Testing",
+        B19=[NAMED[0], ["P99", *NEW, "?"]],
+    ),
+    "korean helpers": [*widened(TABLE, 거리=DISTANCES, 순위=RANKS), [*NEW, "?"]],
+    "included or not": [
+        *widened(WORKED, **{"Among the 3 nearest?": ["yes" if r <= 3 else "no" for r in RANKS]}),
+        NEW,
+    ],
+    "helpers filled past the end": [*WORKED, [*NEW, None, 0, 1], [None, None, None, 417, 14]],
+    "distance first": [[row[3], *row[:3]] for row in [*WORKED, [*NEW, None, None]]],
+    "labeled new row under a counter": [
+        ["No.", *HEADER],
+        *([n, *row] for n, row in enumerate(ROWS, 1)),
+        [],
+        ["New", *NEW, "?"],
+    ],
+    "new row under the header, then a gap": [HEADER, [*NEW, "?"], [], *ROWS],
+    "remarks in the margin": grid(A1=WHOLE, D3="check this", D9="moved away"),
+    "remark between the table and the query": grid(A1=TABLE, D2="→", E1=QUERY),
+    "result under the query": grid(A1=TABLE, E1=QUERY, E4=[["Prediction", "yes"], ["Votes", 2]]),
+    "query with its own prediction": grid(A1=TABLE, E1=[[*HEADER[:2], "Predicted"], [*NEW, "yes"]]),
+    "settings down the left": grid(A1=[["k", 3], ["Metric", "Euclidean"]], D1=WHOLE),
+    "confusion matrix below": grid(
+        A1=WHOLE, A17=[[None, "yes", "no"], ["yes", 5, 1], ["no", 0, 6]]
+    ),
     "differences beside": grid(A1=TABLE, E1=GAPS, H1=QUERY),
     "distance matrix": grid(
         A1=[*NAMED, ["P99", *NEW]],
@@ -312,6 +355,7 @@ def test_a_column_that_the_new_rows_lack_is_not_used():
         ),
         ([*TABLE, [41]], {}, '"Spend" and "Bought".*--target'),
         (TABLE, {}, "--target"),
+        (book(TABLE, SCALED, SCALED_QUERY), {}, "seem to be scaled.*--data Sheet2!A1:C13"),
         ([HEADER], {}, "holds no table"),
         (WHOLE, {"target": "Bougth"}, 'Did you mean "Bought"'),
         (WHOLE, {"data": "Shet1"}, 'Did you mean "Sheet1"'),
@@ -380,3 +424,9 @@ def test_hidden_rows_count_unless_asked_otherwise(tmp_path):
     assert len(read(path).known) == 12
     assert "1 hidden or filtered row" in said(read(path))
     assert 4 not in read(path, visible_only=True).known.numbers
+
+
+def test_next_months_rows_are_new_though_some_columns_are_the_same():
+    table = widened(TABLE, Height=[150 + spend % 43 for spend in SPENDS])
+    later = [["Age", "Spend", "Height"], *([a + 1, s * 7 % 811, h] for a, s, _, h in table[1:])]
+    assert len(read(book(table, later)).new) == 12

@@ -1,9 +1,11 @@
 """A tab's work, inside its process. What was read for the preview is kept for the run."""
 
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from knn_excel.api.filling import fill_in
+from knn_excel.api.gaps import for_filling
 from knn_excel.api.lookalikes import similar_in
 from knn_excel.api.predicting import Predictor
 from knn_excel.api.request import Request
@@ -14,6 +16,7 @@ from knn_excel.app.orders import Order, Upload
 from knn_excel.app.predict_view import predict_view
 from knn_excel.app.views import View
 from knn_excel.errors import KnnError
+from knn_excel.progress import announce
 from knn_excel.report.stored_settings import naming_cells, read_settings
 from knn_excel.settings import SETTINGS, Settings
 from knn_excel.table.typed import Table
@@ -37,6 +40,9 @@ class Desk:
     def __init__(self) -> None:
         self._books: dict[tuple[str, str | None, str | None], Book] = {}
         self._read: tuple[Request, Table] | None = None
+        # A result would load these when it is saved. Now, nobody is waiting.
+        for module in ("api.saving", "report.sheets"):
+            import_module(f"knn_excel.{module}")
 
     def read(self, order: Order) -> View:
         """Show the table. If it is refused, show what there is, so that the user can mend it."""
@@ -44,15 +50,18 @@ class Desk:
         stored = Settings()
         try:
             stored = read_settings(book, order.verb)
-            table = self._table(self._request(order))
+            table = self._table(request := self._request(order))
+            if order.verb == "fill":
+                table = for_filling(table, request.settings)
         except KnnError as error:
-            where = replace(stored, **_edits(order, "data", "visible_only"))
+            where = replace(stored, **_edits(order, "data", "target"))
             return preview.refused(book, stored, where, str(error))
         return preview.as_read(book, stored, table)
 
     def run(self, order: Order) -> View:
         request, (work, show) = self._request(order), _VERBS[order.verb]
         table = self._table(request)
+        announce("Working")
         with naming_cells(request.book, request.flags, order.verb):
             result: Savable[Any] = work(table, request.settings, request.book)
         download = result.as_download()

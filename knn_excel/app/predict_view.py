@@ -10,7 +10,7 @@ import numpy as np
 
 from knn_excel.app import columns
 from knn_excel.app.views import Column, Grid, Json, Neighbors, View
-from knn_excel.report import notes, story
+from knn_excel.report import comparison, notes, story
 from knn_excel.report.predictions_sheet import title
 from knn_excel.report.run import Run
 from knn_excel.report.wording import one_line
@@ -18,6 +18,8 @@ from knn_excel.report.wording import one_line
 
 def predict_view(run: Run) -> View:
     answer, *sentences = story.story(run)
+    if run.settings.compare:
+        sentences.append(comparison.verdict(run))
     content = {
         "answer": answer,
         "sentences": sentences,

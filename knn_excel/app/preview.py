@@ -21,7 +21,7 @@ def as_read(book: Book, stored: Settings, table: Table) -> View:
     known, new, target = table.known, table.new, table.target
     readings = {column.name: _reading(column) for column in table.columns}
     if target:
-        task = "a label, by vote" if table.task == "classify" else f"a {target.kind}, by average"
+        task = "label" if table.task == "classify" else target.kind
         readings[target.name] = {"name": target.name, "note": task}
     grids = [_grid("Labeled rows" if target else "Rows", known, known)]
     if len(new):

@@ -162,10 +162,11 @@ def test_markup_in_cells_headers_and_names_stays_text(page, tmp_path):
 def test_the_table_and_the_target_can_be_picked_when_neither_is_clear(page, tmp_path):
     header, *rows = home_rows()
     unclear = [header, *rows[:-3], *((*row[:2], None, None) for row in rows[-3:])]
-    add(page, write_book(tmp_path / "two.xlsx", Shop=shop_rows(), Sold=home_rows(), Homes=unclear))
+    add(page, write_book(tmp_path / "two.xlsx", North=home_rows(61), Homes=unclear))
     expect(page.locator("#table-problem")).to_contain_text("--data")
     page.get_by_label("Sheet or table").select_option("Homes")
-    expect(page.locator("#table-problem")).to_contain_text("--target")
+    page.locator("#table-problem").get_by_role("button", name="--target").click()
+    expect(page.get_by_label("Column to predict")).to_be_focused()
     page.get_by_label("Column to predict").select_option("Price")
     expect(page.locator("#table-problem")).to_be_empty()
     run(page)

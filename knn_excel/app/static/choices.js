@@ -77,7 +77,7 @@ function drawPreview(file, view) {
 function headingOf(file, view, column, at) {
   const note = column.note && element("small", { id: `note-${at}` }, column.note);
   if (column.name === view.target) {
-    return element("div", {}, column.name, element("small", {}, `to predict: ${column.note}`));
+    return element("div", {}, column.name, element("small", {}, `${column.note} to predict`));
   }
   const box = element("input", {
     id: `column-${at}`,

@@ -57,7 +57,7 @@ function take(uploads) {
 
 function pick(file) {
   state.current = file;
-  if (file?.read?.error === CANCELLED) file.read = null;
+  if (file && !file.read?.sheets) file.read = null; // it could not be opened, so try again
   changed();
 }
 
@@ -77,7 +77,12 @@ async function changed() {
     const file = state.current;
     if (!file || isFresh(file, file.read)) return;
     const view = await viewOf(file, "read", signal, report);
-    if (!isFresh(file, view)) return; // the change that outdated it has asked for another read
+    if (!isFresh(file, view)) {
+      // The change that outdated it has asked for another read, which is due even if the change
+      // went back to what is on show: the server no longer holds that.
+      if (file.read) file.read.order = null;
+      return;
+    }
     file.read = view;
     for (const range of view.ranges ?? []) file.ranges.add(range);
     if (!view.error) speak(`Read ${view.place}.`);

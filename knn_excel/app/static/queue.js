@@ -6,9 +6,6 @@ const STAGES = { Compiling: "Compiling the fast search, once after installing" }
 
 let last = Promise.resolve();
 let controller = new AbortController();
-let waiting = 0;
-
-export const isBusy = () => waiting > 0;
 
 /** Stop the work in hand, and drop all that waits behind it. */
 export function cancel() {
@@ -21,13 +18,10 @@ export async function enqueue(barId, task) {
   const { signal } = controller;
   const turn = last.then(() => signal.aborted || underBar(byId(barId), task, signal));
   last = turn.catch(() => {});
-  waiting += 1;
   try {
     await turn;
   } catch (error) {
     if (!signal.aborted) throw error;
-  } finally {
-    waiting -= 1;
   }
   return !signal.aborted;
 }

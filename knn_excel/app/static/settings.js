@@ -60,7 +60,7 @@ export function drawSettings(file) {
   byId("more").hidden = !file.read.sheets && !/\.(csv|tsv|txt)$/i.test(file.name) && !given;
   refill(byId("column-names"), (file.read.columns ?? []).map(({ name }) => element("option", { value: name })));
   const isShared = state.files.every(({ edits }) => JSON.stringify(edits) === JSON.stringify(file.edits));
-  byId("copy").hidden = state.files.length < 2;
+  byId("copy").hidden = state.files.length < 2 || byId("more").hidden;
   byId("copy").ariaDisabled = isShared;
   byId("copy").textContent = isShared ? "Every file has these choices" : "Use these choices for every file";
 }

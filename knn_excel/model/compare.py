@@ -2,22 +2,23 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from knn_excel.arrays import Bools, Floats, Ints
-from knn_excel.model.outcome import Coefficients, Comparison, Contender, HeldOut
+from knn_excel.arrays import Floats, Ints
+from knn_excel.model.outcome import KNN, LASSO, Coefficients, Comparison, Contender, HeldOut
+from knn_excel.model.problem import Cases, Problem
 from knn_excel.model.quality import sought_class
-from knn_excel.model.rivals import FOR_CLASSES, FOR_NUMBERS, LASSO, MOST_LEVELS, Rival, Terms
+from knn_excel.model.rivals import FOR_CLASSES, FOR_NUMBERS, MOST_LEVELS, Rival, Terms
 from knn_excel.model.scores import Measure, mean_and_error
 from knn_excel.model.splits import Split
 from knn_excel.progress import announce
 
-KNN = "kNN"
 _MOST_FOLDS = 10
 _FEWEST_ROWS, _MOST_ROWS = 200, 20_000  # that a model is cut down to, in one fold
 _MOST_SHARES = 300_000  # rows times classes, which a forest keeps at every branch
@@ -38,18 +39,17 @@ def compare(
     at = np.argsort(held_out.rows)
     at = at[np.searchsorted(held_out.rows[at], field.held)]
     answers = {KNN: measure.answers(held_out.predicted, held_out.class_shares)[at]}
-    limits, skipped, linear = {}, {}, {}
+    limits, skipped = {}, {}
     rivals = FOR_CLASSES if problem.classes else FOR_NUMBERS
-    with warnings.catch_warnings(action="ignore"):  # such as of a solver that we cut short
+    # Solvers that we cut short would warn. On matrices this small, threads only slow them down.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         for done, rival in enumerate(rivals):
             announce("Comparing", done / len(rivals))
             if reason := field.why_not(rival):
                 skipped[rival.name] = reason
                 continue
             answers[rival.name], limits[rival.name] = field.answers(rival), field.limits(rival)
-            if rival.linear:
-                linear[rival.name] = rival
-        coefficients = field.coefficients(linear)
+        coefficients = field.coefficients([r for r in rivals if r.linear and r.name in answers])
     naive = np.full((1, len(at)), held_out.naive)
     return Comparison(
         rows=len(at),
@@ -123,46 +123,44 @@ class _Field:
         return np.concatenate([fold.held for fold in self.folds])
 
     @cached_property
-    def _has_extra_column(self) -> bool:
-        """kNN knows the within column by its rule, so the others are told it too."""
-        known = self.measure.problem.known
-        return known.within is not None and not any(
-            np.array_equal(known.within, column, equal_nan=True) for column in known.values.T
+    def _problem(self) -> Problem:
+        """kNN knows the within column by its rule, so the others get it as one more column."""
+        problem, within = self.measure.problem, self.measure.problem.known.within
+        values, weights = problem.known.values, problem.weights
+        if within is None or any(np.array_equal(within, own, equal_nan=True) for own in values.T):
+            return problem
+        return replace(
+            problem,
+            known=Cases(np.column_stack([values, within])),
+            names=(*problem.names, "within"),
+            categorical=np.append(problem.categorical, True),
+            dates=np.append(problem.dates, False),
+            weights=None if weights is None else np.append(weights, 1),
         )
-
-    def _values(self, rows: Ints) -> Floats:
-        known = self.measure.problem.known[rows]
-        return (
-            np.column_stack([known.values, known.within])
-            if self._has_extra_column
-            else known.values
-        )
-
-    @cached_property
-    def _categorical(self) -> Bools:
-        return np.append(self.measure.problem.categorical, np.ones(int(self._has_extra_column), bool))
 
     @cached_property
     def _columns(self) -> dict[str, Ints]:
         """Those that suit each kind of model, in an order that depends on their content."""
-        problem, extra = self.measure.problem, np.ones(int(self._has_extra_column), bool)
-        order = np.append(problem.column_order, np.flatnonzero(extra) + len(problem.names))
+        problem, order = self._problem, self._problem.column_order
         if problem.weights is not None:
-            order = order[np.append(problem.weights > 0, extra)[order]]
-        switch = self._categorical | np.append(problem.two_valued, extra)
-        counts = [not ((cells < 0) | (cells % 1 > 0)).any() for cells in problem.known.values.T]
-        counts = np.append(counts & ~problem.dates, extra) & ~self._categorical
+            order = order[problem.weights[order] > 0]
+        switches = (problem.categorical | problem.two_valued)[order]
+        whole = [not ((cells < 0) | (cells % 1 > 0)).any() for cells in problem.known.values.T]
+        counts = order[(np.array(whole) & ~problem.dates & ~problem.categorical)[order]]
         return {
             "all": order,
-            "numbers": order[~switch[order]],
-            "switches": order[switch[order]],
-            "counts": order[counts[order]] if counts.sum() > 1 else order[:0],
+            "numbers": order[~switches],
+            "switches": order[switches],
+            "counts": counts if len(counts) > 1 else order[:0],
         }
 
     def _most_rows(self, rival: Rival) -> int:
         problem, columns = self.measure.problem, self._columns[rival.takes]
-        levels = np.fmax.reduce(self._values(self.folds[0].learn[:_MOST_ROWS]), initial=0) + 1
-        terms = np.where(self._categorical, levels.clip(max=MOST_LEVELS), 1)[columns].sum()
+        levels = (
+            np.fmax.reduce(self._problem.known.values[self.folds[0].learn[:_MOST_ROWS]], initial=0)
+            + 1
+        )
+        terms = np.where(self._problem.categorical, levels.clip(max=MOST_LEVELS), 1)[columns].sum()
         classes = max(problem.classes, 1)
         each = terms * (classes if classes > 2 else 1) * len(self.folds)
         most = min(rival.allowance / each, _MOST_ROWS, _MOST_SHARES / classes)
@@ -180,10 +178,10 @@ class _Field:
         cut = any(len(fold.learn) > most for fold in self.folds)
         return len(self._columns[rival.takes]), most * cut
 
-    def _fit(self, rival: Rival, rows: Ints, terms: Terms | None = None) -> tuple[Terms, Any]:
+    def _fit(self, rival: Rival, rows: Ints) -> tuple[Terms, Any]:
         """The model is None where the rows leave nothing to learn."""
-        values, labels = self._values(rows), self.measure.problem.labels[rows]
-        terms = terms or Terms(values, self._categorical, self._columns[rival.takes])
+        values, labels = self._problem.known.values[rows], self.measure.problem.labels[rows]
+        terms = Terms(values, self._problem.categorical, self._columns[rival.takes])
         if np.ptp(labels) == 0 or not terms.free.any():
             return terms, None
         weights = self.measure.row_weights(labels) * len(rows)
@@ -194,54 +192,56 @@ class _Field:
         return np.concatenate([self._answer(rival, f.learn[:most], f.held) for f in self.folds])
 
     def _answer(self, rival: Rival, learn: Ints, held: Ints) -> Floats:
-        terms, model = self._fit(rival, learn)
-        measure, read = self.measure, rival.read(terms, self._values(held))
-        if measure.name != "AUC":
-            return (
-                model.predict(read)
-                if model is not None
-                else np.full(len(held), measure.naive_answer(learn))
-            )
-        positive = measure.problem.positive
+        (terms, model), problem = self._fit(rival, learn), self._problem
+        ranks = self.measure.name == "AUC"
         if model is None:
-            return np.full(len(held), (measure.problem.labels[learn] == positive).mean())
-        return np.nan_to_num(model.predict_proba(read)[:, model.classes_ == positive].sum(axis=1))
+            base_rate = (problem.labels[learn] == problem.positive).mean()
+            return np.full(len(held), base_rate if ranks else self.measure.naive_answer(learn))
+        read = rival.read(terms, problem.known.values[held])
+        if ranks:
+            chances = model.predict_proba(read)[:, model.classes_ == problem.positive]
+            return np.nan_to_num(chances.sum(axis=1))
+        return model.predict(read)
 
-    def coefficients(self, rivals: dict[str, Rival]) -> Coefficients | None:
-        """Fit once more, on all the rows that any fold learned from."""
+    def coefficients(self, rivals: Sequence[Rival]) -> Coefficients | None:
+        """Fit once more, on the rows that any fold learned from."""
         if not rivals:
             return None
-        problem, most = self.measure.problem, min(map(self._most_rows, rivals.values()))
-        rows = _in_order(self.measure, [fold.learn for fold in self.folds])[: 2 * most]
-        fits = {name: self._fit(rival, rows) for name, rival in rivals.items()}
-        terms, first = next(iter(fits.values()))
-        if first is None:
-            return None
-        classes, sign = getattr(first, "classes_", np.empty(0)).astype(np.intp), 1
-        if len(classes) == 2:  # one line serves both classes, and speaks of the second
-            sign = -1 if sought_class(problem) == classes[0] else 1
-            classes = classes[::sign][1:]
-        free, models = terms.free, [model for _, model in fits.values()]
-        scaled = sign * np.array([np.atleast_2d(model.coef_) for model in models]) + 0.0
-        slopes = scaled / terms.spreads[free]
-        starts = sign * np.array([np.atleast_1d(model.intercept_) for model in models])
-        dropped = terms.columns[:0]
-        if LASSO in fits:
-            kept = terms.columns[free][scaled[list(fits).index(LASSO)].any(axis=0)]
-            dropped = np.setdiff1d(terms.columns, kept)
-        usual = dict(zip(terms.columns[terms.usual], terms.levels[terms.usual], strict=True))
-        return Coefficients(
-            models=tuple(fits),
-            classes=classes,
-            columns=terms.columns[free],
-            levels=terms.levels[free],
-            usual_levels=np.array([usual.get(column, np.nan) for column in terms.columns[free]]),
-            slopes=slopes,
-            intercepts=starts - slopes @ terms.centers[free],
-            strengths=np.median(np.abs(scaled), axis=0),
-            dropped=dropped,
-            rows=len(rows),
-        )
+        rows = _in_order(self.measure, [fold.learn for fold in self.folds])
+        rows = rows[: 2 * min(map(self._most_rows, rivals))]
+        fits = {rival.name: self._fit(rival, rows) for rival in rivals}
+        terms, first = fits[rivals[0].name]
+        models = {name: model for name, (_, model) in fits.items()}
+        sought = sought_class(self.measure.problem)
+        return None if first is None else _coefficients(terms, models, sought, len(rows))
+
+
+def _coefficients(
+    terms: Terms, models: dict[str, Any], sought: int | None, rows: int
+) -> Coefficients:
+    classes = getattr(next(iter(models.values())), "classes_", np.empty(0)).astype(np.intp)
+    sign = -1 if len(classes) == 2 and sought == classes[0] else 1
+    if len(classes) == 2:  # one line serves both classes, and speaks of the second
+        classes = classes[::sign][1:]
+    scaled = sign * np.array([np.atleast_2d(model.coef_) for model in models.values()]) + 0.0
+    starts = sign * np.array([np.atleast_1d(model.intercept_) for model in models.values()])
+    columns, slopes = terms.columns[terms.free], scaled / terms.spreads[terms.free]
+    kept = terms.columns
+    if LASSO in models:
+        kept = columns[scaled[list(models).index(LASSO)].any(axis=0)]
+    usual = dict(zip(terms.columns[terms.usual], terms.levels[terms.usual], strict=True))
+    return Coefficients(
+        models=tuple(models),
+        classes=classes,
+        columns=columns,
+        levels=terms.levels[terms.free],
+        usual_levels=np.array([usual.get(column, np.nan) for column in columns]),
+        slopes=slopes,
+        intercepts=starts - slopes @ terms.centers[terms.free],
+        strengths=np.median(np.abs(scaled), axis=0),
+        dropped=np.setdiff1d(terms.columns, kept),
+        rows=rows,
+    )
 
 
 def _standings(

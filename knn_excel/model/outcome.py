@@ -96,6 +96,9 @@ class CallList:
     hits_at_random: float
 
 
+KNN, LASSO = "kNN", "Lasso"  # the two contenders that a report singles out
+
+
 @dataclass(frozen=True)
 class Contender:
     name: str

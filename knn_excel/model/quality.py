@@ -1,4 +1,4 @@
-"""Where the held-out predictions go wrong: which classes are mixed up, or how large the misses are."""
+"""What held-out predictions show: which classes are mixed up, or how large the misses are."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -226,6 +226,6 @@ def round_step(least: float) -> float:
 
 def round_ticks(low: float, high: float) -> Floats:
     """A few round numbers in equal steps, from `low` or below to `high` or above."""
-    step = round_step((high - low) / 7 or abs(high) / 7)
+    step = round_step(max(high - low, abs(high) * 1e-12) / 7 if high > low else abs(high) / 7)
     first = np.floor(low / step)
     return np.arange(first, max(np.ceil(high / step), first + 1) + 1) * step + 0.0

@@ -1,7 +1,7 @@
 """The table seen along its two leading columns, and what would be predicted at each spot."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _MOST_DOTS = 300
 _MOST_CANDIDATES = 100  # columns
 _MOST_NEIGHBORS = 15
 _MOST_VOTERS = 2000
+_STRIDES = (0.754878, 0.569840)  # steps of these two fill a rectangle evenly
 
 
 @dataclass(frozen=True)
@@ -30,22 +31,23 @@ class Scale:
     column: int
     ticks: Floats  # where the side is labeled
     levels: Floats | None = None  # of a column with few values: the one at each tick
+    fan: float = 0.0  # how widely rows with one value are spread, so that they all show
 
     @classmethod
     def of(cls, column: int, values: Floats, needed: Floats, categorical: bool) -> Self:
-        """`needed` are values that must be in the picture, the most important first."""
+        """`needed` are those of the values that must be in the picture, the chief one first."""
         values, needed = values[~np.isnan(values)], needed[~np.isnan(needed)]
-        distinct, level_of = np.unique(np.append(needed, values), return_inverse=True)
-        if categorical or (len(distinct) <= _MOST_LEVELS and len(values) >= 3 * len(distinct)):
-            claims = np.bincount(level_of)
-            claims[level_of[: len(needed)]] += len(values)
-            claims[level_of[: len(needed[:1])]] += 2 * len(values)
+        distinct, claims = np.unique(values, return_counts=True)
+        if categorical or len(distinct) <= min(_MOST_LEVELS, len(values) / 3):
+            claims += len(values) * (np.isin(distinct, needed) + 2 * np.isin(distinct, needed[:1]))
             levels = distinct[commonest(claims, _MOST_LEVELS)]
-            return cls(column, np.arange(len(levels)) + 0.5, levels)
+            return cls(column, np.arange(len(levels), dtype=float) + 0.5, levels, 0.7)
         # A few far values would squeeze all the others into a corner.
         spare = len(values) // 200
         ends = np.append(np.sort(values)[spare : len(values) - spare], needed)
-        return cls(column, round_ticks(ends.min(), ends.max()))
+        crowded = len(distinct) <= min(ACROSS, len(values) / 10)
+        fan = 0.6 * float(np.diff(distinct).min()) if crowded else 0.0
+        return cls(column, round_ticks(ends.min() - fan / 2, ends.max() + fan / 2), None, fan)
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -53,14 +55,13 @@ class Scale:
             return 0.0, float(len(self.levels))
         return float(self.ticks[0]), float(self.ticks[-1])
 
-    def place(self, values: Floats, stride: float) -> Floats:
-        """NaN is outside the picture. Rows of one level are fanned out, by steps of `stride`."""
+    def place(self, values: Floats) -> Floats:
+        """NaN is outside the picture."""
         if self.levels is None:
             inside = np.abs(values - values.clip(*self.ends)) <= 1e-9 * np.ptp(self.ticks)
             return np.where(inside, values, np.nan)
         at = np.searchsorted(self.levels, values).clip(max=len(self.levels) - 1)
-        fanned = 0.15 + 0.7 * ((0.5 + stride * np.arange(len(values))) % 1)
-        return np.where(self.levels[at] == values, at + fanned, np.nan)
+        return np.where(self.levels[at] == values, self.ticks[at], np.nan)
 
     def square(self, places: Floats, count: int) -> Ints:
         low, high = self.ends
@@ -81,10 +82,10 @@ class Shading:
     edges: Floats  # in regression, where each band after the first starts
 
     @classmethod
-    def of(cls, problem: Problem, rows: Ints, needed: float) -> Self:
+    def of(cls, problem: Problem, rows: Ints, needed: Floats) -> Self:
         if not problem.classes:
             return cls(None, band_edges(problem.labels[rows]))
-        claims = problem.class_sizes(rows) + len(rows) * (np.arange(problem.classes) == needed)
+        claims = problem.class_sizes(rows) + len(rows) * np.isin(np.arange(problem.classes), needed)
         return cls(commonest(claims, _MOST_CLASSES), np.empty(0))
 
     def shades(self, labels: Floats) -> Ints:
@@ -113,39 +114,34 @@ class Map:
     def of(cls, outcome: Outcome) -> Self:
         problem, made = outcome.problem, outcome.predictions
         sample, columns = problem.order[:_MOST_VOTERS], leading_columns(outcome)
-        focus = _focus(outcome, columns)
-        near, own = sample[:0], np.full(len(problem.names) + 1, np.nan)
+        focus, near = _focus(outcome, columns), sample[:0]
+        own = np.empty((0, len(problem.names) + 1))
         if focus is not None:
-            near = made.neighbors.rows[slice(*made.neighbors.starts[focus : focus + 2])]
-            near, own = near[:_MOST_NEIGHBORS], np.append(outcome.cases.values[focus], np.nan)
-            own[LABEL] = made.values[focus]
+            listed = slice(*made.neighbors.starts[focus : focus + 2])
+            near = made.neighbors.rows[listed][:_MOST_NEIGHBORS]
+            own = np.append(outcome.cases.values[focus], made.values[focus])[None]
         rows = np.append(near, sample[~np.isin(sample, near)])
-        values = np.column_stack([problem.known.values[rows], problem.labels[rows]])
-        values, categorical = np.vstack([own, values]), [*problem.categorical, problem.classes > 0]
-        scales, places = [], []
-        # With these two strides, the fanned rows fill a rectangle evenly.
-        for column, stride in zip([*columns, LABEL][:2], (0.754878, 0.569840), strict=True):
-            cells = values[:, column]
-            if categorical[column] and column != LABEL and problem.has_blanks[column]:
-                cells[focus is None :] = np.nan_to_num(cells[focus is None :], nan=BLANK_CATEGORY)
-            scales.append(Scale.of(column, cells[1:], cells[: len(near) + 1], categorical[column]))
-            places.append(scales[-1].place(cells, stride))
-        spot, dots = np.transpose(places)[0], np.transpose(places)[1:]
+        values = np.vstack([own, np.c_[problem.known.values[rows], problem.labels[rows]]])
+        (across, x), (up, y) = (
+            _side(problem, column, values[:, column], len(own) + len(near), stride)
+            for column, stride in zip([*columns, LABEL], _STRIDES, strict=False)
+        )
+        spots, dots = np.split(np.column_stack([x, y]), [len(own)])
         drawn = np.flatnonzero(~np.isnan(dots).any(axis=1))[:_MOST_DOTS]
-        shading, k = Shading.of(problem, sample, own[LABEL]), outcome.settings["k"]
-        assert isinstance(k, int)
+        shading, k = Shading.of(problem, sample, own[:, LABEL]), cast(int, outcome.settings["k"])
         ks = 1, min(k if k > 1 else max(square_root_k(len(sample)), 2), len(sample))
         model = _flat_model(outcome, sorted(columns), sample)
         return cls(
-            *scales[:2],  # type: ignore[arg-type]
+            across=across,
+            up=up,
             shading=shading,
             focus=focus,
-            spot=spot,
+            spot=spots[0] if len(own) else np.full(2, np.nan),
             dots=dots[drawn],
             dot_shades=shading.shades(problem.labels[rows[drawn]]),
             neighbors=dots[drawn[drawn < len(near)]],
             ks=ks,
-            regions=shading.shades(_predict_squares(model, *scales, ks)),
+            regions=shading.shades(_predict_squares(model, across, up, ks)),
             voters=len(sample),
             exact=model is outcome.model,
         )
@@ -156,6 +152,18 @@ class Map:
         return self.up.square(places[:, 1], up), self.across.square(places[:, 0], across)
 
 
+def _side(
+    problem: Problem, column: int, values: Floats, needed: int, stride: float
+) -> tuple[Scale, Floats]:
+    """Return a scale on which the first `needed` values show, and every value's place on it."""
+    categorical = problem.classes > 0 if column == LABEL else bool(problem.categorical[column])
+    if categorical and problem.has_blanks[column]:
+        values = np.nan_to_num(values, nan=BLANK_CATEGORY)
+    scale = Scale.of(column, values, values[:needed], categorical)
+    offsets = ((0.5 + stride * np.arange(len(values))) % 1 - 0.5).round(3)
+    return scale, scale.place(values) + scale.fan * offsets
+
+
 def leading_columns(outcome: Outcome) -> list[int]:
     """The two that weigh most and say most about the label, of those that can be drawn."""
     problem, rows = outcome.problem, outcome.problem.order[:1000]
@@ -163,7 +171,7 @@ def leading_columns(outcome: Outcome) -> list[int]:
     # Weights alone would not do: the textbook's are all equal.
     claims = np.sqrt(outcome.column_weights.round(9))
     claims[np.isnan(outcome.cases.values[:1000]).all(axis=0)] *= 1e-6
-    order = problem.column_order[~np.isnan(values).all(axis=0)[problem.column_order]]
+    order = problem.column_order[np.isnan(values).mean(axis=0)[problem.column_order] < 1]
     order = order[np.argsort(-claims[order], kind="stable")[:_MOST_CANDIDATES]]
     kinds = labels.astype(np.intp) if problem.classes else bands_of(labels, labels)
     for column in order:
@@ -239,5 +247,4 @@ def _predict_squares(model: Model, across: Scale, up: Scale, ks: tuple[int, int]
         answers[:, sitting.found.queries] = lines
 
     model.convene(cases, cases.groups, ks[1], record)
-    answers = answers.reshape(2, -1, ACROSS)
-    return answers.repeat(STRIP, axis=1) if up.column == LABEL else answers
+    return answers.reshape(2, -1, ACROSS).repeat(STRIP if up.column == LABEL else 1, axis=1)

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn import ensemble, linear_model, naive_bayes
 
 from knn_excel.arrays import Bools, Floats, Ints
+from knn_excel.model.outcome import LASSO
 from knn_excel.model.problem import BLANK_CATEGORY
 from knn_excel.model.quality import commonest
 
 MOST_LEVELS = 30  # of one category column; rarer ones count as its commonest
-LASSO = "Lasso"
 _TREES = 100
 _STRENGTHS = (0.01, 0.05, 0.25, 1.25, 6.0)  # values of C, from the harshest penalty
 _MOST_FOR_STRENGTH = 2000  # rows

@@ -1,6 +1,9 @@
 """KNN Compare: other kinds of model on the same rows, and the linear ones' coefficients."""
 
+from dataclasses import replace
+
 from knn_excel.errors import counted
+from knn_excel.model.outcome import KNN, LASSO
 from knn_excel.report import comparison, look
 from knn_excel.report.charts import bars, new_chart
 from knn_excel.report.page import Field, Page
@@ -15,10 +18,8 @@ _MOST_LINES = 2000
 
 
 def write_compare(draft: Draft, run: Run) -> None:
-    page, compared = (
-        Page(draft, NAME, (36, 15, 15, 15, 15), text_width=96),
-        run.outcome.comparison(),
-    )
+    compared = run.outcome.comparison()
+    page = Page(draft, NAME, (34, 16, 16, 15, 15), text_width=96)
     page.title("How other models do", _subtitle(run))
     page.text(comparison.verdict(run), "lead")
     if compared.contenders:
@@ -32,34 +33,30 @@ def _subtitle(run: Run) -> str:
     compared = run.outcome.comparison()
     if not compared.rows:
         return ""
-    said = (
-        f"Every model predicted the same {counted(compared.rows, 'labeled row')}, answers hidden."
-    )
+    rows = counted(compared.rows, "labeled row")
+    said = f"Every model predicted the same {rows}, with their answers hidden."
     return said + " Lower is better." * (run.outcome.score.name == "RMSE")
 
 
 def _write_standings(page: Page, run: Run) -> None:
     compared, fields = run.outcome.comparison(), comparison.model_fields(run)
     names = [*fields["model"], "Baseline"]
-    marked = {names.index("kNN"): "answer", len(names) - 1: "muted"}
-    gaps = [
-        "best",
-        *("could be chance" if near else "clearly behind" for near in fields["near_best"][1:]),
-    ]
-    learned = [f"{rows:,} rows" if rows else "every row" for rows in fields["sample_rows"]]
+    marked = {names.index(KNN): "answer", len(names) - 1: "muted"}
+    gaps = ["could be chance" if near else "clearly behind" for near in fields["near_best"][1:]]
+    learned = [f"{rows:,} rows" if rows else "no sample" for rows in fields["sample_rows"]]
     scores, title = [*fields["value"], compared.baseline], SCORE_TITLES[run.outcome.score.name]
     page.heading("The models, best first")
-    body = page.table(
-        [
-            Field("Model", names, marked=marked),
-            Field(title, scores, score_format(run), marked=marked),
-            Field("Gap to the best", [*gaps, None], marked=marked),
-            Field("Columns used", [*fields["columns"], None], marked=marked),
-            Field("Learned from", [*learned, None], marked=marked),
-        ]
-    )
+    columns = [
+        Field("Model", names),
+        Field(title, scores, score_format(run)),
+        Field("Gap to the best", ["best", *gaps, None], align="right"),
+        Field("Columns used", [*fields["columns"], None]),
+    ]
+    if any(fields["sample_rows"]):
+        columns.append(Field("Sample learned from", [*learned, None], align="right"))
+    body = page.table([replace(column, marked=marked) for column in columns])
     page.gap()
-    _write_chart(page, run, body, names.index("kNN"))
+    _write_chart(page, run, body, names.index(KNN))
     page.gap()
     for sentence in _remarks(run):
         page.text(sentence, "note")
@@ -84,9 +81,9 @@ def _write_chart(page: Page, run: Run, body: Area, ours: int) -> None:
 def _remarks(run: Run) -> list[str]:
     compared = run.outcome.comparison()
     said = [
-        f"The baseline is {baseline_words(run.outcome.score)}. "
-        "A gap could be chance when it is under two standard errors, row for row. Each model "
-        "filled blanks, scaled columns and chose its penalty without the rows that it was tested on."
+        f"The baseline is {baseline_words(run.outcome.score)}. A gap could be chance when it is "
+        "under two standard errors, row for row. Each model filled blanks, scaled columns and "
+        "chose its penalty without the rows that it was tested on."
     ]
     if run.table.rules.keys() & {"before", "group"}:
         said.append("No model learned from a row that the before and group rules bar for kNN.")
@@ -125,7 +122,7 @@ def _write_coefficients(page: Page, run: Run) -> None:
             for label, term in zip(fields["label"], terms, strict=True)
         ]
     page.heading("The coefficients of the linear models")
-    if "Lasso" in fitted.models:
+    if LASSO in fitted.models:
         page.text(comparison.lasso_sentence(run))
     page.text(_meaning(run), "note")
     page.gap(4)
@@ -153,5 +150,5 @@ def _meaning(run: Run) -> str:
     return (
         f"Each is the change in {moved} for one more unit of a column (a day, for a date), or for "
         "a category in place of the commonest one, with the rest held equal. The terms that "
-        f"matter most come first, and a shaded 0 was dropped. Fitted on {counted(fitted.rows, 'row')}."
+        f"matter most come first, and a shaded 0 was dropped. Fitted on {fitted.rows:,} rows."
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from knn_excel.model.outcome import Coefficients
+from knn_excel.model.outcome import KNN, Coefficients
 from knn_excel.report.answers import blank_for_nan, take
 from knn_excel.report.run import Run
 from knn_excel.report.story import score_text
@@ -27,7 +27,7 @@ def verdict(run: Run) -> str:
     if len(contenders) < 2 or np.isnan(contenders[0].value):
         return "There are too few different answers to compare kNN with other models."
     best, second, *_ = contenders
-    knn = next(contender for contender in contenders if contender.name == "kNN")
+    knn = next(contender for contender in contenders if contender.name == KNN)
     other = second if knn is best else best
     name = spoken(other.name)
     theirs, ours = (score_text(run, contender.value) for contender in (other, knn))
@@ -43,7 +43,7 @@ def verdict(run: Run) -> str:
 
 def spoken(name: str) -> str:
     """Return a model's name as it stands within a sentence."""
-    if name.endswith("Bayes") or name == "kNN":
+    if name.endswith("Bayes") or name == KNN:
         return name
     return "the " * name.endswith("forest") + name.lower()
 

@@ -1,6 +1,6 @@
-"""Scatter charts whose points stand in no table that is meant for reading."""
+"""Charts whose points stand in no table that is meant for reading."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,19 +13,22 @@ from knn_excel.xlsx.refs import Area
 
 def axis_over(ticks: Floats, name: str, number_format: str = "") -> dict[str, Any]:
     """Return the options for an axis that runs from the first of these ticks to the last."""
-    ends = {"min": float(ticks[0]), "max": float(ticks[-1]), "crossing": "min"}
     step = float(f"{ticks[1] - ticks[0]:.3g}")
-    return {
-        "name": name,
-        "major_unit": step,
-        "num_format": number_format or plain_format(step),
-        **ends,
-    }
+    ends = {"min": float(ticks[0]), "max": float(ticks[-1]), "major_unit": step, "crossing": "min"}
+    return {"name": name, "num_format": number_format or plain_format(step), **ends}
 
 
 def plain_format(step: float) -> str:
-    decimals = max(0, -int(np.floor(np.log10(step) + 1e-9)))
-    return "General" if decimals > 6 else ("#,##0." + "0" * decimals).rstrip(".")
+    """Return a number format with just enough decimals for multiples of a round step."""
+    decimals = max(0, -int(np.floor(np.log10(step) + 1e-6)))
+    return "General" if decimals > 6 or step > 1e11 else ("#,##0." + "0" * decimals).rstrip(".")
+
+
+class _Series(NamedTuple):
+    chart: Any
+    name: str
+    places: Floats
+    drawn: Options
 
 
 class Points:
@@ -33,41 +36,27 @@ class Points:
 
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._series: list[tuple[Any, str, Floats, Floats, Options]] = []
+        self._series: list[_Series] = []
 
-    def add(self, chart: Any, name: str, across: Any, up: Any, drawn: Options) -> int:
-        """Return the series' position in its chart."""
-        self._series.append((chart, name, np.asarray(across), np.asarray(up), drawn))
-        return sum(series[0] is chart for series in self._series) - 1
+    def add(self, chart: Any, name: str, places: Floats, drawn: Options) -> int:
+        """`places` is points by across and up. Return the series' position in its chart."""
+        self._series.append(_Series(chart, name, places, drawn))
+        return sum(series.chart is chart for series in self._series) - 1
 
     def finish(self, column: int = 0) -> None:
         """Finish the page too. The points start at `column`."""
-        page = self._page
+        page, sheet = self._page, self._page.sheet
         page.finish()
         if not self._series:
             return
-        page.sheet.print_area(0, 0, page.row - 1, max(page.widths))
-        note, cell = page.style("note", text_wrap=False), page.style("muted")
-        page.sheet.write_string(page.row + 2, column, "The points behind the charts", note)
-        top = page.row + 4
-        lengths = [len(series[2]) for series in self._series]
-        for (chart, name, *_, drawn), length in zip(self._series, lengths, strict=True):
-            across, up = (
-                page.reference(Area(top, at, top + length, at + 1))
-                for at in (column + 1, column + 2)
-            )
-            chart.add_series({"name": as_name(name), "categories": across, "values": up, **drawn})
-            top += length
-        names = [series[1] for series in self._series for _ in series[2]]
-        numbers = (np.concatenate([series[at] for series in self._series]) for at in (2, 3))
-        for at, header in enumerate(("Series", "Across", "Up"), column):
-            page.sheet.write_string(page.row + 3, at, header, page.style("label"))
-        page.sheet.write_columns(
-            page.row + 4, column, [Cells(c, cell) for c in (names, *map(_short, numbers))]
-        )
-
-
-def _short(numbers: Floats) -> Floats:
-    """Long fractions are slow to write, and no chart shows them."""
-    step = 10.0 ** (7 - np.floor(np.log10(np.abs(numbers).clip(1e-15, 1e7))))
-    return (numbers * step).round() / step
+        sheet.print_area(0, 0, page.row - 1, max(page.widths))
+        muted, top = page.style("note", text_wrap=False, align="general"), page.row + 4
+        sheet.write_string(top - 2, column, "The points behind the charts, across and up", muted)
+        names = [series.name for series in self._series for _ in series.places]
+        across, up = np.vstack([series.places for series in self._series]).T
+        sheet.write_columns(top, column, [Cells(cells, muted) for cells in (names, across, up)])
+        for chart, name, places, drawn in self._series:
+            body = Area(top, column + 1, top + len(places), column + 3)
+            cells = {"categories": page.cells(body, 0), "values": page.cells(body, 1)}
+            chart.add_series({"name": as_name(name), **cells, **drawn})
+            top = body.bottom

@@ -22,6 +22,7 @@ _WIDTHS = (24, *[12] * 6)
 _CHART = (350, 340)
 _COUNT = "#,##0"
 _MOST_CLASSES = 1000
+_INNER_BANDS = ((), ("Middle",), ("Low", "High"), ("Low", "Middle", "High"))
 
 
 def write_quality(draft: Draft, run: Run) -> None:
@@ -93,6 +94,7 @@ def _write_matrix(page: Page, run: Run, quality: ClassQuality) -> None:
     for at, (name, rows) in enumerate(zip(names, matrix.T, strict=True)):
         marked = {line: "flag" if count else "muted" for line, count in enumerate(rows.tolist())}
         marked[at] = "answer" if at < len(quality.in_matrix) else "cell"
+        page.widen(at + 1, 9)
         fields.append(Field(name, rows, _COUNT, marked=marked, widest=16))
     page.heading("What each label was taken for (confusion matrix)")
     page.table(fields)
@@ -111,7 +113,7 @@ def _write_labels(page: Page, run: Run, quality: ClassQuality) -> None:
     )
     page.table(
         [
-            label_field(run, one_line(run.target.name), shown),
+            label_field(run, one_line(run.target.name), shown.astype(float)),
             Field("Tested", quality.tested[shown], _COUNT),
             Field("Predicted", quality.predicted[shown], _COUNT),
             Field("Precision", quality.precision[shown], "0.0%"),
@@ -131,13 +133,12 @@ def _write_curves(page: Page, points: Points, run: Run, rankings: tuple[Ranking,
     roc = new_chart(page.draft, "scatter", "ROC curve", axis_over(ticks, "False alarms", SHARE), up)
     gains = new_chart(page.draft, "scatter", "Gains", axis_over(ticks, "Rows taken", SHARE), up)
     for ranking, color in zip(rankings, look.SERIES, strict=False):
-        name = one_line(names[ranking.label], 24)
-        points.add(
-            roc, f"{name} (AUC {ranking.auc:.3f})", ranking.false_alarms, ranking.found, line(color)
-        )
-        points.add(gains, name, ranking.taken, ranking.found, line(color))
+        name, drawn = one_line(names[ranking.label], 16), line(color)
+        area = f" (AUC {ranking.auc:.3f})" * (len(rankings) == 1)
+        points.add(roc, name + area, np.c_[ranking.false_alarms, ranking.found].round(4), drawn)
+        points.add(gains, name, np.c_[ranking.taken, ranking.found].round(4), drawn)
     for chart in (roc, gains):
-        points.add(chart, "At random", [0, 1], [0, 1], line(look.GREY, 1.25, "dash"))
+        points.add(chart, "At random", np.array([[0.0, 0], [1, 1]]), line(look.GREY, 1.25, "dash"))
     page.heading(f"Ranking the rows by their share of {one}")
     _side_by_side(page, roc, gains)
     page.text(
@@ -238,33 +239,30 @@ def _scatter(page: Page, points: Points, run: Run, quality: NumberQuality) -> An
     if len(f"{ticks[-1]:,.0f}") > 5:
         across["major_unit"] *= 2
     chart = new_chart(page.draft, "scatter", "Predicted against actual", across, up, legend=False)
-    points.add(chart, "Rows", *both, dots(look.BLUE, 4 if len(quality.dots) > 100 else 6))
-    ends = ticks[[0, -1]]
-    points.add(chart, "Exactly right", ends, ends, line(look.ORANGE, 1.5, "dash"))
+    points.add(chart, "Rows", both.T, dots(look.BLUE, 4 if len(quality.dots) > 100 else 6))
+    points.add(chart, "Exactly right", np.c_[ticks, ticks][[0, -1]], line(look.ORANGE, 1.5, "dash"))
     return chart
 
 
 def _histogram(page: Page, points: Points, run: Run, quality: NumberQuality) -> Any:
     centers = quality.bar_centers
     number_format = plain_format(centers[1] - centers[0]) if len(centers) > 1 else "General"
-    across = {"name": "Predicted less actual", "num_format": number_format}
-    across["interval_unit"] = 1 + len(centers) // 5
+    labeled = {"num_format": number_format, "interval_unit": 1 + len(centers) // 5}
+    across = {"name": "Predicted less actual", **labeled}
     up = {"name": "Rows", "num_format": _COUNT} | (
         {"major_unit": 1} if quality.bar_rows.max() < 8 else {}
     )
     chart = new_chart(page.draft, "column", "How the misses are spread", across, up, legend=False)
-    points.add(chart, "Misses", centers, quality.bar_rows, bars(look.BLUE) | {"gap": 8})
+    points.add(chart, "Misses", np.c_[centers, quality.bar_rows], bars(look.BLUE) | {"gap": 8})
     return chart
 
 
 def _write_bands(page: Page, run: Run, quality: NumberQuality) -> None:
-    names = ["Lowest", *[""] * (len(quality.band_rows) - 2), "Highest"]
-    if len(names) == 5:
-        names[1:4] = "Low", "Middle", "High"
+    names = ["Lowest", *_INNER_BANDS[len(quality.band_rows) - 2], "Highest"]
     page.heading("From low predictions to high ones")
     page.table(
         [
-            Field("Predictions", [name or "Middle" for name in names]),
+            Field("Predictions", names),
             Field("Rows", quality.band_rows, _COUNT),
             label_field(run, "Average predicted", quality.band_predicted, averaged=True),
             label_field(run, "Average actual", quality.band_actual, averaged=True),

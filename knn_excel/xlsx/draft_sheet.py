@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from io import StringIO
-from itertools import islice, pairwise
+from itertools import islice, pairwise, repeat
 from typing import Any
 
 from xlsxwriter.format import Format
@@ -67,16 +67,23 @@ class Sheet(Worksheet):
 
     def _get_range_data(self, top: int, left: int, bottom: int, right: int) -> list[Any]:
         """Return the values that a chart keeps a copy of."""
-        data = []
-        for row in range(top, bottom + 1):
-            for column in range(left, right + 1):
-                runs = [run for run in self._runs if run.column == column and row in run.rows]
-                if column in self.table.get(row, ()):
-                    data += super()._get_range_data(row, column, row, column)
-                else:
-                    value = runs[-1].cells.values[row - runs[-1].rows.start] if runs else None
-                    data.append(cellxml.plain(value, self.date_1904))
-        return ["" if value is None else value for value in data]
+        columns = [self._column_data(range(top, bottom + 1), at) for at in range(left, right + 1)]
+        return [
+            "" if value is None else value for row in zip(*columns, strict=True) for value in row
+        ]
+
+    def _column_data(self, rows: range, column: int) -> list[Any]:
+        data = dict.fromkeys(rows)
+        for run in self._runs:
+            shared = range(max(rows.start, run.rows.start), min(rows.stop, run.rows.stop))
+            if run.column == column and shared:
+                first = shared.start - run.rows.start
+                values = cellxml.as_list(run.cells.values[first : first + len(shared)])
+                data |= zip(shared, map(cellxml.plain, values, repeat(self.date_1904)), strict=True)
+        for row in self.table.keys() & rows:
+            if column in self.table[row]:
+                (data[row],) = super()._get_range_data(row, column, row, column)
+        return list(data.values())
 
     def _write_sheet_data(self) -> None:
         """Leave the rows for later, but let the styles part know every format that they use."""
@@ -110,12 +117,11 @@ class Sheet(Worksheet):
     def rows_xml(self, style_ids: Sequence[int]) -> Iterator[str]:
         """Yield the rows, many at a time. `style_ids` gives the host's id for each of ours."""
         single = {*self.table, *self.row_info}
-        cuts = single | {row + 1 for row in single}
+        cuts = {*self.table, *(row + 1 for row in self.table)}
         for rows in {run.rows for run in self._runs}:
             cuts |= {*rows[::ROWS_AT_ONCE], rows.stop}
-        for top, stop in pairwise(sorted(cuts)):
+        for top, stop in pairwise(sorted(cuts | {0, max(single, default=-1) + 1})):
             rows = range(top, stop)
-            numbers = list(map(str, range(top + 1, stop + 1)))
             cells = {
                 run.column: self._run_xml(run, rows, style_ids)
                 for run in self._runs
@@ -123,11 +129,14 @@ class Sheet(Worksheet):
             }
             for column, cell in self.table.get(top, {}).items():
                 cells[column] = [self._single_xml(top, column, cell, style_ids)]
-            if cells or top in single:
-                pieces: list[Piece] = ['<row r="', numbers, self._row_xml(top, style_ids)]
-                for column in sorted(cells):
-                    pieces += [f'<c r="{xl_col_to_name(column)}', numbers, *cells[column]]
-                yield cellxml.interleave([*pieces, "</row>"], len(rows))
+            stored = rows if cells else [row for row in rows if row in self.row_info]
+            numbers = [str(row + 1) for row in stored]
+            pieces: list[Piece] = ['<row r="', numbers, '">']
+            if not self.row_info.keys().isdisjoint(stored):
+                pieces[2] = [self._row_xml(row, style_ids) for row in stored]
+            for column in sorted(cells):
+                pieces += [f'<c r="{xl_col_to_name(column)}', numbers, *cells[column]]
+            yield cellxml.interleave([*pieces, "</row>"], len(stored))
 
     def _row_xml(self, row: int, style_ids: Sequence[int]) -> str:
         xml, info = '"', self.row_info.get(row)

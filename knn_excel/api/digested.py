@@ -1,15 +1,22 @@
 """What the results of similar and fill have in common."""
 
+from abc import abstractmethod
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from knn_excel.api.result import Savable
+from knn_excel.errors import KnnError
 from knn_excel.report.digest import Digest
 from knn_excel.report.records import Fields
+from knn_excel.report.stored_settings import read_settings
+from knn_excel.settings import SETTINGS, Settings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from knn_excel.xlsx.draft import Draft
 
 AnyDigest = TypeVar("AnyDigest", bound=Digest)
 
@@ -33,6 +40,22 @@ class Digested(Savable[AnyDigest]):
 
     def answer(self, output: Path | None = None) -> str:
         return self.noted_run().answer(output)
+
+    @abstractmethod
+    def _write_findings(self, draft: "Draft") -> None: ...
+
+    def _write(self, draft: "Draft") -> None:
+        from knn_excel.report.digest_sheets import write_settings
+
+        self._write_findings(draft)
+        write_settings(draft, self.run, self._settings_of_predict())
+
+    def _settings_of_predict(self) -> Settings:
+        """The workbook has one settings sheet. What it held for predict alone must not be lost."""
+        stored: dict[str, Any] = {}
+        with suppress(KnnError):  # a wrong value there is no reason to stop this verb
+            stored = read_settings(self.book).given() if self.book else {}
+        return Settings(**{n: v for n, v in stored.items() if self.verb not in SETTINGS[n].verbs})
 
 
 def frame_of(fields: Fields) -> "DataFrame":

@@ -116,7 +116,7 @@ class FillResult(Digested[FillRun]):
         """One row per column with blanks: how well its hidden cells were recovered."""
         return frame_of(self.run.score_fields()).astype({"value": float, "baseline": float})
 
-    def _write(self, draft: "Draft") -> None:
+    def _write_findings(self, draft: "Draft") -> None:
         from knn_excel.report.fill_sheets import write_fill
 
         write_fill(draft, self.run)

@@ -129,7 +129,7 @@ class SimilarResult(Digested[SimilarRun]):
         served = np.repeat(run.found.rows[run.order], np.diff(starts))
         return frame_of(run.identities(served, "for_") | fields)
 
-    def _write(self, draft: "Draft") -> None:
+    def _write_findings(self, draft: "Draft") -> None:
         from knn_excel.report.similar_sheets import write_similar
 
         write_similar(draft, self.run)

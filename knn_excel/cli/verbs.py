@@ -148,7 +148,7 @@ def predict(**flags: Any) -> None:
     run_verb("predict", **flags)
 
 
-@flags_of(run_verb, without=("verb", "known", "settings_from"))
+@flags_of(run_verb, without=("verb", "known"))
 def similar(**flags: Any) -> None:
     """Find lookalikes, odd rows and near-duplicates.
 
@@ -162,7 +162,7 @@ def similar(**flags: Any) -> None:
     run_verb("similar", **flags)
 
 
-@flags_of(run_verb, without=("verb", "known", "settings_from"))
+@flags_of(run_verb, without=("verb", "known"))
 def fill(**flags: Any) -> None:
     """Fill the blanks of every column from the nearest rows.
 

@@ -9,6 +9,7 @@ from knn_excel.report.digest import Digest
 from knn_excel.report.fields import links_to
 from knn_excel.report.page import Field, Page
 from knn_excel.report.story import place_of
+from knn_excel.settings import Settings
 from knn_excel.xlsx.draft import Draft
 from knn_excel.xlsx.refs import on_sheet
 
@@ -17,7 +18,8 @@ def write_summary(
     draft: Draft, run: Digest, contents: Mapping[str, str], findings: Callable[[Page], None]
 ) -> None:
     """`findings` adds the verb's own sections, and `contents` says what its sheets hold."""
-    page = Page(draft, summary_sheet.NAME, summary_sheet.WIDTHS)
+    # Not KNN Summary, which may be there from a prediction whose other sheets stay.
+    page = Page(draft, f"KNN {run.verb.capitalize()} Summary", summary_sheet.WIDTHS)
     page.title(run.title, place_of(run.table.known))
     answer, *rest = run.story
     page.text(answer, "lead")
@@ -33,11 +35,16 @@ def write_summary(
     page.finish()
 
 
-def write_settings(draft: Draft, run: Digest) -> None:
+def write_settings(draft: Draft, run: Digest, kept: Settings) -> None:
+    """`kept` are settings for other verbs, from the sheet that this one replaces."""
     known = run.table.known
     chosen = {"data": on_sheet(known.sheet, known.range) or None} | run.settings.given()
     settings_sheet.write_settings(
-        draft, run.settings, run.verb, columns=list(known.cells), chosen=chosen | run.in_force
+        draft,
+        run.settings.over(kept),
+        run.verb,
+        columns=list(known.cells),
+        chosen=chosen | run.in_force,
     )
 
 

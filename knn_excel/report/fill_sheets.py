@@ -31,7 +31,6 @@ def write_fill(draft: Draft, run: FillRun) -> None:
     _write_filled(draft, run)
     if run.fillings:
         _write_donors(draft, run)
-    digest_sheets.write_settings(draft, run)
 
 
 def _write_scores(page: Page, run: FillRun) -> None:

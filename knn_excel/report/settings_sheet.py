@@ -8,7 +8,7 @@ from knn_excel.report.page import Field, Page
 from knn_excel.report.run import Run
 from knn_excel.report.stored_settings import HEADERS, NAME, VERSION, VERSION_LABEL
 from knn_excel.report.wording import shown
-from knn_excel.settings import AUTO, Setting, Settings, settings_of, values
+from knn_excel.settings import AUTO, SETTINGS, Setting, Settings, values
 from knn_excel.xlsx.draft import Draft
 
 _TEXT = "@"  # or Excel would make a date of 1-2 and a formula of -x
@@ -49,7 +49,8 @@ def write_settings(
         "the choice to knn-excel. A setting given with the command wins over this sheet.",
     )
     lines: list[Setting | str] = []
-    for topic, members in groupby(settings_of(verb), lambda setting: setting.topic):
+    listed = [s for s in SETTINGS.values() if verb in s.verbs or s.name in settings.given()]
+    for topic, members in groupby(listed, lambda setting: setting.topic):
         lines += [topic, *members]
     body = page.table(_fields(lines, settings, chosen or {}), frozen=0)
     for row, setting in enumerate(lines, body.top):

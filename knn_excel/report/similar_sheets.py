@@ -35,7 +35,6 @@ def write_similar(draft: Draft, run: SimilarRun) -> None:
         lines = _Lines(run)
         _write_ranking(draft, run, lines)
         _write_lookalikes(draft, run, lines)
-    digest_sheets.write_settings(draft, run)
 
 
 def _write_highlights(page: Page, run: SimilarRun) -> None:

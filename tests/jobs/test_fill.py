@@ -208,7 +208,7 @@ def test_the_sheets_mark_filled_cells_and_keep_text_as_text(knn, tmp_path, gappy
         table.to_excel(out, index=False, startrow=2, startcol=1)
     record = json.loads(knn("fill", "homes.xlsx", "--json", "--k", "4").out)
     book = openpyxl.load_workbook(record["output"])
-    assert book.sheetnames[1:] == ["KNN Summary", "KNN Filled", "KNN Donors", "KNN Settings"]
+    assert book.sheetnames[1:] == ["KNN Fill Summary", "KNN Filled", "KNN Donors", "KNN Settings"]
     lines = list(book["KNN Filled"].iter_rows(min_row=2))
     assert [[cell.font.b for cell in line] for line in lines] == table.isna().to_numpy().tolist()
     assert {(line[4].value, line[4].data_type) for line in lines} >= {("=1+1", "s")}

@@ -27,7 +27,7 @@ def saved(table, name, blank=None, rows=slice(None)):
 
 
 def sheet(file, name, header=3):
-    return pd.read_excel(file, name, header=header)
+    return pd.read_excel(file, name, header=header, engine="openpyxl")
 
 
 def text(file, name="KNN Summary"):

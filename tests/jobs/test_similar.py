@@ -153,7 +153,12 @@ def test_the_sheets_show_the_ranking_and_remember_the_settings(knn, tmp_path):
     planted().to_excel("homes.xlsx", index=False)
     record = json.loads(knn("similar", "homes.xlsx", "--top", "8", "--json").out)
     book = openpyxl.load_workbook(record["output"])
-    assert book.sheetnames[1:] == ["KNN Summary", "KNN Similar", "KNN Lookalikes", "KNN Settings"]
+    assert book.sheetnames[1:] == [
+        "KNN Similar Summary",
+        "KNN Similar",
+        "KNN Lookalikes",
+        "KNN Settings",
+    ]
     ranked = [line[1] for line in book["KNN Similar"].iter_rows(min_row=5, values_only=True)]
     assert ranked == [row["row"] for row in record["rows"]] and len(ranked) == 8
     lines = [line[2] for line in book["KNN Lookalikes"].iter_rows(min_row=5, values_only=True)]
@@ -163,3 +168,17 @@ def test_the_sheets_show_the_ranking_and_remember_the_settings(knn, tmp_path):
     assert [cell.value for cell in sheet["A"][4:]] == ["chosen", *range(1, 9)]
     assert not faults(tmp_path / "like.xlsx")
     assert not validator_errors(tmp_path / record["output"], tmp_path / "homes.xlsx")
+
+
+def test_a_prediction_keeps_its_sheets_and_its_settings(knn):
+    homes(30).to_excel("homes.xlsx", index=False)
+    knn(
+        "predict", "homes.xlsx", "--target", "Rent", "--k", "4", "--vote", "inverse", "-o", "a.xlsx"
+    )
+    knn("similar", "a.xlsx", "-o", "b.xlsx")
+    before, after = (openpyxl.load_workbook(name) for name in ("a.xlsx", "b.xlsx"))
+    assert list(after["KNN Summary"].values) == list(before["KNN Summary"].values)
+    again = json.loads(knn("predict", "b.xlsx", "--json", "--no-save").out)
+    assert (again["target"], again["settings"]["vote"]) == ("Rent", "inverse")
+    other = knn("similar", "homes.xlsx", "--settings", "b.xlsx", "--json", "--no-save")
+    assert json.loads(other.out)["settings"]["k"] == 4

@@ -17,6 +17,7 @@ from knn_excel.table.typed import Column
 
 _DAYS_TO_1904 = 1462
 _LEARNED_FORMAT = "0.000"
+_LONG_FORMAT = "[>=1]#,##0.000;0.0000"  # for numbers with more decimals than anyone reads
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def shown_values(column: Column, values: Floats, date_1904: bool) -> Any:
 
 def format_of(column: Column, values: Floats, date_1904: bool) -> str:
     if column.kind != "date":
-        return column.number_format
+        long = column.kind == "number" and (np.abs(values - values.round(4)) > 1e-12).any()
+        return column.number_format or _LONG_FORMAT * bool(long)
     too_early = (values < day_shift(column, date_1904)).any()  # Excel would show ####
     return "0" if too_early else column.number_format or "yyyy-mm-dd"
 
@@ -85,7 +87,8 @@ class Gatherer:
             givens.effects = self._effects()
         for rule, column in self._run.table.rules.items():
             known, picks = getattr(self._known, rule), getattr(self._lesson.cases, rule)
-            givens.rules[rule] = self._plain(column, known, picks)
+            given = self._plain(column, known, picks)
+            givens.rules[rule] = replace(given, header=f"{given.header} ({rule})")
         return givens
 
     def _plain(self, column: Column, known: Floats, picks: Floats) -> Given:

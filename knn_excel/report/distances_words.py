@@ -30,7 +30,6 @@ _RULES = {
     "within": "the same {}",
     "before": "an earlier {}",
     "group": "another {}",
-    "unit": 'another number under "{}"',
 }
 
 
@@ -46,8 +45,11 @@ def method(steps: Steps) -> list[str]:
         distance.append("An amber cell was blank, and holds its column's median.")
     if any(given.learned for given in givens.compared):
         distance.append("Grey columns were learned from the labeled rows, and are given as values.")
-    if needs := [_RULES[rule].format(given.header) for rule, given in givens.rules.items()]:
+    needs = [_RULES[rule].format(one_line(of.name)) for rule, of in steps.run.table.rules.items()]
+    if needs:
         distance.append(f"Only rows with {' and '.join(needs)} are measured.")
+    if "unit" in givens.rules:
+        distance.append("The picked row is left out, and so are the rows held out with it.")
     vote = [
         _VOTES[recipe.vote] + ", times their class's weight" * recipe.balance + ".",
         "Rows tied for the last place share it.",
@@ -86,7 +88,10 @@ def scope(lesson: Lesson) -> str:
         )
     else:
         words += ","
-    return f"{words} nearest first. After picking another row, sort by Rank."
+    return (
+        f"{words} nearest first. After picking another row, sort by Rank. "
+        "The rows to pick from are listed below."
+    )
 
 
 def offer(lesson: Lesson) -> str:

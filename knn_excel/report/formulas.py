@@ -4,6 +4,7 @@ Labels are never given to COUNTIF or MATCH, which would read "<12" or "a*" as a 
 """
 
 import math
+import re
 
 SLACK = "1E-9"  # distances or votes that differ by less than this share are equal
 PLACE_FORMAT = "[=0]0;[=1]0;0.00"
@@ -27,8 +28,11 @@ def first_of(*cases: tuple[str, str], otherwise: str = '""') -> str:
 
 
 def text(words: str) -> str:
-    """Return words as a constant. One holds 255 characters at most."""
-    pieces = [words[start : start + 120] for start in range(0, len(words), 120)] or [""]
+    """Return words as constants, joined.
+
+    Excel takes 255 characters in one, and XlsxWriter would take "SORT(" in one for a call.
+    """
+    pieces = re.findall(r"(?:.(?!(?<=[A-Z])\()){0,119}.", words, re.S) or [""]
     return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
 
 

@@ -14,6 +14,7 @@ HOW_TO_PASTE = (
     "The rows are made up. To use your own, clear the yellow cells and paste values there, "
     f"headers too: up to {MOST_ROWS:,} rows and {MOST_COLUMNS} columns of numbers."
 )
+NO_ROOM = "Data has more rows or columns than there is room for. Clear the rest."
 
 
 def padded(values: Collection[Any], length: int = MOST_ROWS, filler: Any = None) -> list[Any]:

@@ -6,7 +6,14 @@ from knn_excel.report import formulas, look
 from knn_excel.report.charts import line, new_chart
 from knn_excel.report.live_page import LivePage, column_of
 from knn_excel.report.page import Field
-from knn_excel.templates.data_sheet import HOW_TO_PASTE, MOST_COLUMNS, MOST_ROWS, padded, write_room
+from knn_excel.templates.data_sheet import (
+    HOW_TO_PASTE,
+    MOST_COLUMNS,
+    MOST_ROWS,
+    NO_ROOM,
+    padded,
+    write_room,
+)
 from knn_excel.templates.examples import bag_shop
 from knn_excel.templates.lambdas import LAMBDAS, stored
 from knn_excel.templates.solved import MOST_K, Solved
@@ -15,8 +22,9 @@ from knn_excel.xlsx.refs import Area, letters
 
 _NEW_ROWS = 20
 _DATA_HEADER = 5  # as in the margin
-_DATA_ROWS = _DATA_HEADER + 1, _DATA_HEADER + MOST_ROWS
-_KNOWN = "Data!$C${0}:$L${1},Data!$B${0}:$B${1}".format(*_DATA_ROWS)
+_FIRST, _LAST = _DATA_HEADER + 1, _DATA_HEADER + MOST_ROWS
+_KNOWN = f"Data!$C${_FIRST}:$L${_LAST},Data!$B${_FIRST}:$B${_LAST}"
+_OUTSIDE = f"Data!B{_LAST + 1}:L{_LAST + MOST_ROWS},Data!M{_FIRST}:M{_LAST}"
 _SPILL_ROOM = 200  # rows that are formatted, for a longer result
 
 
@@ -49,7 +57,9 @@ def _write_predict(draft: SpillingDraft, solved: Solved) -> list[str]:
         "in known_y vote, or averages them. Give it numbers without headers, with the columns in "
         "one order. The rows on Data are made up: paste your own there."
     )
-    page.gap()
+    warning = formulas.when(f"COUNTA({_OUTSIDE})>0", formulas.text(NO_ROOM))
+    cell = page.live_text(warning, "", page.style("text"), 0, 5)
+    page.mark_problem(cell, f'{cell}<>""')
     choices = [
         _write_choice(
             page, "k", solved.k, "How many neighbors. Clear it to have the best k chosen."

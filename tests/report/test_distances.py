@@ -245,11 +245,19 @@ def test_thousands_of_tied_rows_give_values_and_say_so(tmp_path):
     assert not any(b"<f>" in part for part in validity.parts(path).values())
 
 
+def test_a_header_that_looks_like_a_formula_stays_text(tmp_path):
+    header = '=SORT(A1) "x"'
+    run = knn_excel.predict(table().rename(columns={"y": header}), header, k=3).run
+    [sheets] = office.recalculated([book_of({"odd": run}, tmp_path / "odd.xlsx")], tmp_path)
+    assert header in sheets["odd"][MESSAGE]
+    assert len(listed(sheets["odd"], header)) == 40
+
+
 def test_dates_show_the_same_days_in_a_1904_workbook(book, tmp_path):
     runs = {name: book[0][name] for name in ("before", "dates")}
     early, usual = (
         office.values(book_of(runs, tmp_path / "1904.xlsx", True)),
         office.values(book[1]),
     )
-    assert listed(early["before"], "day") == listed(usual["before"], "day")
+    assert listed(early["before"], "day (before)") == listed(usual["before"], "day (before)")
     assert early["dates"][PREDICTION] == usual["dates"][PREDICTION]

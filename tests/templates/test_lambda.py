@@ -87,6 +87,12 @@ def test_a_full_data_sheet_gets_the_answers_of_predict(template, tmp_path):
     assert answers == pasted.predicted().run.answers.predicted
 
 
+def test_rows_pasted_past_the_room_are_pointed_out(template, tmp_path):
+    typed = {"Data": {"B1006": "yes"}, "k-Accuracy": {address(RESULT_ROW, 0): None}}
+    value = in_ironcalc(office.edited(template("lambda"), tmp_path / "over.xlsx", typed))
+    assert value("Predict", "A6").startswith("Data has more rows or columns than there is room")
+
+
 X, WORDS = "{0;2;10;12;20;22;40;41}", '{"b";"z";"a";"z";"b";"a";"z";"z"}'
 NINE = "{1;2;3;4;5;6;7;8;9}"
 NO_NUMBER = "known_x needs a number in its row {}, column {}. Leave headers out."

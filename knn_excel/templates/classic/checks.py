@@ -5,7 +5,7 @@ from typing import Any
 
 from knn_excel.report.formulas import array, first_of, is_not_count, least_where, text
 from knn_excel.templates.classic.choices import METRICS, MOST_CLASSES, SCALINGS
-from knn_excel.templates.data_sheet import MOST_COLUMNS
+from knn_excel.templates.data_sheet import MOST_COLUMNS, NO_ROOM
 
 Step = tuple[str, str, str, Any]  # its name in formulas, its meaning, its formula and its value
 
@@ -56,7 +56,7 @@ def _in_labeled_rows(classifies: bool) -> str:
         (_none_of("Scaling", SCALINGS), text("Choose a scaling from the list.")),
         ("BadLabel>0", f'{label}&" needs a {"label" if classifies else "number"}."'),
         ("BadNumber>0", f'{number}&" needs a number."'),
-        (outside, text("Data has more rows or columns than there is room for. Clear the rest.")),
+        (outside, text(NO_ROOM)),
         ("RowCount<2", text("Data needs two labeled rows or more.")),
         ("SUM(Compared)=0", text("Data needs a column of numbers that differ.")),
         *[too_many] * classifies,

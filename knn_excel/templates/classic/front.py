@@ -31,7 +31,7 @@ class Front:
         page.title(
             question,
             f"kNN finds the k rows on the Data sheet that are most like a new row, and {settle}. "
-            "Change a yellow cell and watch.",
+            "Change a yellow cell and watch. The data is made up.",
         )
         self._write_new_row()
         self._chart_row = page.row + 1
@@ -121,7 +121,7 @@ class Front:
         page.live_header(body, 3, 'LabelHeader&""', solved.example.headers[-1], "center")
         page.mark_voters(body, f"$E{body.top + 1}")
         page.text(
-            "Rows tied for the last place share it. The rows are made up: paste your own on Data.",
+            "Rows tied for the last place share it.",
             "note",
             span=_LEFT,
         )
@@ -136,8 +136,10 @@ class Front:
         self._input("Across: column", "ChartAcross", 1, rule, _LEFT + 1)
         self._input("Up: column", "ChartUp", 2, rule, _LEFT + 3)
         page.row += 1
-        note = "The chart shows two columns. Distance uses all."
-        page.text(note, "note", _LEFT + 1, 4)
+        note = "Every column counts, shown or not."
+        more = f'"{note}"&IF(MAX(Groups)>2," Grey: other labels.","")'
+        formula = more if self.solved.classifies else None
+        page.live_text(formula, note, page.style("note"), _LEFT + 1, 4)
         if self.solved.classifies:
             page.gap(20)
             self._write_tally()
@@ -151,17 +153,19 @@ class Front:
             self.page.draft, "scatter", "", *({"name_formula": cell} for cell in plot.titles)
         )
         first, second, others, voters, new = plot.series
+        mark = new, "new row", dots(look.GREEN, 15, "diamond")
+        # LibreOffice draws the first series on top, and Excel the last.
         series = [
+            mark,
             (first, plot.legend[0], dots(look.BLUE, 7)),
             (second, plot.legend[1], dots(look.ORANGE, 7)),
             (others, "in between", dots(look.GREY, 7)),
             (voters, "neighbors", dots(look.INK, 11, hollow=True)),
-            (new, "new row", dots(look.GREEN, 15, "diamond")),
+            mark,
         ]
         for (across, up), title, marks in series:
             chart.add_series({"name": title, "categories": across, "values": up, **marks})
-        if self.solved.classifies:
-            chart.legend["delete_series"] = [2]  # grey shows only for a third label
+        chart.legend["delete_series"] = [0, 3] if self.solved.classifies else [0]
         return chart
 
     def _write_tally(self) -> None:

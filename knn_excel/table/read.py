@@ -26,6 +26,8 @@ from knn_excel.table.typed import Rows, Table
 _NEW_FRAME = "the DataFrame of new rows"
 
 
+# Guesses add and square the cells, and a number as large as 1e308 only makes one fail.
+@np.errstate(over="ignore", invalid="ignore")
 def read_table(
     source: object, settings: Settings, new: object = None, *, with_target: bool = True
 ) -> Table:
@@ -42,6 +44,7 @@ def read_table(
     return reading.with_target(None if new is None else Source(new, settings, _NEW_FRAME))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def with_new_rows(table: Table, source: object, settings: Settings | None = None) -> Table:
     """Return a typed table with other new rows: those of a source, or of a grid of cells."""
     if isinstance(source, list | tuple):
@@ -54,6 +57,7 @@ def with_new_rows(table: Table, source: object, settings: Settings | None = None
     return joined(table, _as_shown(rows, settings, notes), (*other.notes, *notes))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def tables_in(source: object, settings: Settings) -> list[Rows]:
     """Return untyped whatever could be the table, the likeliest first."""
     tables = Source(source, settings).tables()

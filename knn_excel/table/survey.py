@@ -197,4 +197,5 @@ def _without_spacers(block: Block) -> Block:
         block,
         strips={name: strip for name, strip in block.strips.items() if name not in empty},
         columns={name: at for name, at in block.columns.items() if name not in empty},
+        unnamed=block.unnamed - empty,
     )

@@ -171,6 +171,8 @@ def test_ranges_hold_text_dates_and_booleans():
     [
         ([[1, 2, 3]], KNOWN_Y, "new_x has 3 columns, but known_x has 2"),
         ([NEW], KNOWN_Y[:9], "known_x has 13 rows, but known_y has 9"),
+        ([NEW], [*KNOWN_Y[1:], [None]], "one row off"),
+        ([["Years", "Money"], NEW], KNOWN_Y, "not those of known_x"),
         ([NEW], KNOWN_X, "known_y must be one column"),
         ([NEW], [[None]] * 13, "no labels"),
     ],

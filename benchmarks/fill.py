@@ -5,8 +5,8 @@
 
 Errors are in standard deviations, averaged over the columns of numbers, 0/1 columns included.
 KNNImputer gets those columns scaled and may answer 0.6 for a 0/1 column; fill gets the raw table
-and may not. Each runs in a new process: fill's time includes loading knn_excel and its compiled
-search, and KNNImputer's leaves out loading scikit-learn.
+and may not. Each runs twice in a new process. The first run of fill includes loading knn_excel and
+its compiled search; loading scikit-learn is never counted.
 """
 
 import sys
@@ -20,7 +20,8 @@ import numpy as np
 import pandas as pd
 
 HIDDEN = 0.1
-Answer = tuple[pd.DataFrame, float, float]  # the numbers, wall seconds and CPU seconds
+TITLES = ("RMSE", "MAE", "first, wall s", "first, CPU s", "again, wall s", "again, CPU s")
+Answer = tuple[pd.DataFrame, list[float]]  # the numbers, and the times under TITLES
 
 
 def made_up(rows: int) -> pd.DataFrame:
@@ -48,8 +49,12 @@ def tables(arguments: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def timed(work: Callable[[], pd.DataFrame]) -> Answer:
-    wall, cpu = time.perf_counter(), time.process_time()
-    return work(), time.perf_counter() - wall, time.process_time() - cpu
+    seconds = []
+    for _ in range(2):
+        wall, cpu = time.perf_counter(), time.process_time()
+        filled = work()
+        seconds += [time.perf_counter() - wall, time.process_time() - cpu]
+    return filled, seconds
 
 
 def with_fill(table: pd.DataFrame, numbers: list[str]) -> Answer:
@@ -88,7 +93,7 @@ def compare(name: str, table: pd.DataFrame) -> None:
     figures = []
     for method in (with_fill, with_imputer):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            filled, *seconds = process.submit(method, table.mask(hidden), list(truth)).result()
+            filled, seconds = process.submit(method, table.mask(hidden), list(truth)).result()
         figures.append([*errors(filled, truth, hidden[list(truth)]), *seconds])
     pairs = (f"{ours:7.2f}{theirs:7.2f}" for ours, theirs in zip(*figures, strict=True))
     print(f"{name:20}{len(table):7,}", *pairs, sep="  ", flush=True)
@@ -97,9 +102,9 @@ def compare(name: str, table: pd.DataFrame) -> None:
 if __name__ == "__main__":
     print(
         f"{'':27}",
-        *(f"{title:>14}" for title in ("RMSE", "MAE", "seconds", "CPU seconds")),
+        *(f"{title:>14}" for title in TITLES),
         sep="  ",
     )
-    print(f"{'table':20}{'rows':>7}", *["   fill   peer"] * 4, sep="  ")
+    print(f"{'table':20}{'rows':>7}", *["   fill   peer"] * len(TITLES), sep="  ")
     for pair in tables(sys.argv[1:]):
         compare(*pair)

@@ -150,6 +150,13 @@ class _Column:
         """A row with nothing in any other column has no estimate either, and so no donors."""
         cases = self._cases(self._table.cases.values, rows)
         cases.values[self._table.filled_cells[rows] == ~np.isnan(self._own[rows]), -1] = np.nan
+        # A hidden cell must not be given away by a rule on its own column.
+        table, blank = self._table, np.full(len(rows), np.nan)
+        if self._column == table.problem.within_column:
+            cases = replace(cases, within=blank)
+        times = table.cases.before
+        if times is not None and np.array_equal(times, self._own, equal_nan=True):
+            cases = replace(cases, before=blank)
         return cases
 
     def _model(self, groups: Ints) -> Model:

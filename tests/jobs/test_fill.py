@@ -87,6 +87,13 @@ def test_a_cell_with_no_donor_stays_blank_and_is_named():
     assert any("nothing to compare: 8 cells (B7," in note for note in done.notes)
 
 
+@pytest.mark.parametrize("rule", ["within", "before"])
+def test_a_rule_does_not_give_its_own_hidden_column_away(gappy, rule):
+    column, _ = RULES[rule]
+    score = knn_excel.fill(gappy, **{rule: column}).scores.set_index("column").loc[column]
+    assert (score["filled"], score["tested"]) == (0, 0)
+
+
 def test_the_score_is_near_the_real_error():
     truth = homes(1500)
     table = with_blanks(truth, 0.2)

@@ -84,6 +84,7 @@ class Desk:
         self._books = {key: book for key, book in self._books.items() if key in wanted}
         if (key := (upload.key, *spelling)) not in self._books:
             self._read = None
+            announce("Reading")
             self._books[key] = open_book(upload.name, *spelling, content=upload.content)
         return self._books[key]
 

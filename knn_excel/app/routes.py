@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, Flask, Response, abort, current_app, request, send_file
+from flask import Blueprint, Flask, Response, abort, current_app, jsonify, request, send_file
 from werkzeug.exceptions import HTTPException
 
 from knn_excel import templates
@@ -79,7 +79,7 @@ def close_tab(tab: str) -> Json:
 
 @page.post("/quit")
 def quit_server() -> Response:
-    response = current_app.json.response({})
+    response = jsonify({})
     response.call_on_close(_tabs().finished.set)
     return response
 

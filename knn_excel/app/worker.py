@@ -37,7 +37,7 @@ class Worker:
 
     def work(self, order: Order) -> Generator[Progress | View, None, None]:
         """Yield the progress several times a second, then the view. Leaving early ends the work."""
-        latest: Progress | View = ("Reading" if order.action == "read" else "Starting", None)
+        latest: Progress | View = ("Starting", None)
         try:
             self._line.send(order)
             while not isinstance(latest, View):

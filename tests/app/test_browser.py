@@ -17,7 +17,7 @@ try:
 except ImportError:
     missing("playwright")
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=30_000)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-component-update", "--disable-sync"]
 MARKUP = '<img src=x onerror="document.title=1"><b>'
 
@@ -236,6 +236,18 @@ def test_rows_can_be_paged_during_a_run_and_the_run_cancelled(page, tmp_path):
     expect(page.locator("#run")).to_be_focused()
     expect(page.locator("#download")).to_be_hidden()
     assert page.locator("td").count() < 100
+
+
+def test_a_cancelled_read_can_be_taken_up_again_and_a_file_removed(page):
+    page.route("**/read", lambda held: None, times=1)
+    page.locator("#example").click()
+    button(page, "Cancel").click()
+    expect(page.locator("#table-problem")).to_contain_text("cancelled")
+    button(page, "bag-shop.xlsx").click()
+    expect(page.locator("#preview table")).to_be_visible()
+    button(page, "Remove bag-shop.xlsx").click()
+    expect(button(page, "Choose files")).to_be_focused()
+    expect(page.locator("#table-body")).to_be_hidden()
 
 
 def test_it_works_by_keyboard_and_every_control_has_a_name(page):

@@ -145,7 +145,7 @@ def test_cancelling_ends_the_process_in_the_middle_of_a_read(tmp_path):
         long = server.upload(tab, "long.csv", as_csv(home_rows(10)) + b"\nH1,2.5,3.5,4" * 900_000)
         [worker] = workers(server)
         with server.send("POST", f"{long}/run", order(), Connection="close") as news:
-            assert json.loads(news.readline())["stage"] == "Reading"
+            assert any(json.loads(line)["stage"] == "Reading" for line in news)
         assert soon(lambda: not command_of(worker))
         assert server.ask("GET", f"{long}/download").status == 404
         assert "Bought" in server.work(server.upload(tab, "a.xlsx", demo_bytes()), "run")["answer"]

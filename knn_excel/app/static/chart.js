@@ -14,26 +14,54 @@ export function kChart({ title, name, points, best, used }) {
   const style = name.includes("accuracy") ? "percent" : "decimal";
   const figure = (value) => value.toLocaleString("en-US", { style, maximumSignificantDigits: 6 });
   const marked = points.filter(({ k }) => k === best || k === used);
-  const said = marked.map(({ k }) => `k = ${k}, ${[k === best && "best", k === used && "used"].filter(Boolean).join(" and ")}`);
+  const said = marked.map(
+    ({ k }) =>
+      `k = ${k}, ${[k === best && "best", k === used && "used"].filter(Boolean).join(" and ")}`,
+  );
   const xs = ticks(0, last).filter((k) => Number.isInteger(k) && k > 0 && k <= last);
   const drawing = shape(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${title} for k up to ${last}; ${said.join("; ")}` },
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": `${title} for k up to ${last}; ${said.join("; ")}`,
+    },
     ys.map((value) => shape("path", { class: "rule", d: `M${LEFT} ${y(value)}H${RIGHT}` })),
-    ys.map((value) => shape("text", { x: LEFT - 8, y: y(value) + 4, "text-anchor": "end" }, figure(value))),
+    ys.map((value) =>
+      shape("text", { x: LEFT - 8, y: y(value) + 4, "text-anchor": "end" }, figure(value)),
+    ),
     xs.map((k) => shape("text", { x: x(k), y: BOTTOM + 16, "text-anchor": "middle" }, String(k))),
-    shape("text", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 3, "text-anchor": "middle" }, "k, the number of neighbors"),
-    shape("polyline", { class: "line", points: points.map(({ k, value }) => `${x(k)},${y(value)}`).join(" ") }),
+    shape(
+      "text",
+      { x: (LEFT + RIGHT) / 2, y: HEIGHT - 3, "text-anchor": "middle" },
+      "k, the number of neighbors",
+    ),
+    shape("polyline", {
+      class: "line",
+      points: points.map(({ k, value }) => `${x(k)},${y(value)}`).join(" "),
+    }),
     points.map(({ k, value, text }) =>
       shape(
         "circle",
-        { class: k === used ? "used" : k === best ? "best" : "point", cx: x(k), cy: y(value), r: 5 },
+        {
+          class: k === used ? "used" : k === best ? "best" : "point",
+          cx: x(k),
+          cy: y(value),
+          r: 5,
+        },
         shape("title", {}, `k = ${k}: ${text}`),
       ),
     ),
   );
-  const keys = marked.map(({ k }, at) => element("span", { class: k === used ? "key used" : "key best" }, said[at]));
-  const caption = element("figcaption", {}, element("h3", {}, "How many neighbors work best"), element("p", { class: "hint" }, title, " ", keys));
+  const keys = marked.map(({ k }, at) =>
+    element("span", { class: k === used ? "key used" : "key best" }, said[at]),
+  );
+  const caption = element(
+    "figcaption",
+    {},
+    element("h3", {}, "How many neighbors work best"),
+    element("p", { class: "hint" }, title, " ", keys),
+  );
   return element("figure", { class: "chart" }, caption, drawing);
 }
 

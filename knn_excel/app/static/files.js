@@ -26,7 +26,10 @@ export function drawFiles({ pick, remove }) {
   byId("drop").classList.toggle("filled", hasFiles);
   byId("choose").classList.toggle("primary", !hasFiles);
   byId("choose").textContent = hasFiles ? "Add files" : "Choose files";
-  refill(byId("files"), state.files.map((file) => chip(file, pick, remove)));
+  refill(
+    byId("files"),
+    state.files.map((file) => chip(file, pick, remove)),
+  );
 }
 
 function chip(file, pick, remove) {
@@ -38,11 +41,21 @@ function chip(file, pick, remove) {
     "aria-pressed": String(file === state.current),
     onclick: () => pick(file),
   };
-  const cross = { type: "button", "aria-label": `Remove ${file.name}`, onclick: () => remove(file) };
+  const cross = {
+    type: "button",
+    "aria-label": `Remove ${file.name}`,
+    onclick: () => remove(file),
+  };
   return element(
     "li",
     {},
-    element("button", name, element("bdi", {}, file.name), " ", status && element("span", { class: `is-${status}` }, status)),
+    element(
+      "button",
+      name,
+      element("bdi", {}, file.name),
+      " ",
+      status && element("span", { class: `is-${status}` }, status),
+    ),
     element("button", cross, "×"),
   );
 }

@@ -1,7 +1,7 @@
 // What happens when the user acts: the state changes, the server works, and the page is redrawn.
 
 import { drawChoices, watchChoices } from "./choices.js";
-import { byId, speak } from "./dom.js";
+import { byId, grouped, speak } from "./dom.js";
 import { drawFiles, watchForFiles } from "./files.js";
 import { showProblem } from "./messages.js";
 import { cancel, enqueue } from "./queue.js";
@@ -11,6 +11,7 @@ import { buildSettings, drawSettings } from "./settings.js";
 import { fileOf, isFresh, orderOf, state } from "./state.js";
 
 const CANCELLED = "Reading was cancelled. Click the file's name in step 1 to read it again.";
+const AFTER_THE_RUN = "It will be read when the run has ended.";
 
 let mostBytes = 0;
 let isRunning = false;
@@ -20,7 +21,8 @@ function draw() {
   drawFiles({ pick, remove });
   byId("table-step").classList.toggle("waiting", !file);
   byId("table-body").hidden = !file?.read;
-  byId("place").textContent = file?.read?.place ?? "";
+  byId("place").textContent =
+    file?.read?.place ?? (file && !file.read && isRunning ? AFTER_THE_RUN : "");
   showProblem(byId("table-problem"), file?.read?.error);
   if (file?.read) {
     drawChoices(file);
@@ -31,14 +33,15 @@ function draw() {
 
 async function add(files) {
   const [added, problems] = [[], []];
-  await enqueue("read-progress", async (signal, report) => {
-    for (const file of files) {
-      report({ stage: `Opening ${file.name}` });
-      if (file.size > mostBytes) problems.push(`"${file.name}" is over the limit of ${mostBytes / 2 ** 20} MB.`);
-      else await server.upload(file, signal).then((upload) => added.push(upload), (error) => problems.push(whyNot(file, error)));
-      if (signal.aborted) return problems.pop();
+  for (const file of files) {
+    try {
+      if (file.size > mostBytes)
+        throw new Error(`The limit is ${grouped(mostBytes / 2 ** 20)} MB.`);
+      added.push(await server.upload(file));
+    } catch (error) {
+      problems.push(whyNot(file, error));
     }
-  });
+  }
   showProblem(byId("files-problem"), problems.join("\n"));
   take(added);
 }
@@ -152,8 +155,14 @@ async function start() {
   byId("choose").disabled = byId("example").disabled = false;
 }
 
-addEventListener("unhandledrejection", ({ reason }) => showProblem(byId("files-problem"), reason.message));
-byId("quit").onclick = () => server.quit().catch(() => {}).then(() => end());
+addEventListener("unhandledrejection", ({ reason }) =>
+  showProblem(byId("files-problem"), reason.message),
+);
+byId("quit").onclick = () =>
+  server
+    .quit()
+    .catch(() => {})
+    .then(() => end());
 start().catch((error) => {
   byId("ended-title").textContent = "KNN for Excel cannot start";
   end(error.message);

@@ -26,7 +26,8 @@ export function drawRun(file, isRunning) {
   if (view) byId("stale").hidden = isCurrent;
 }
 
-const set = (id, isShown, textContent) => Object.assign(byId(id), { hidden: !isShown, textContent });
+const set = (id, isShown, textContent) =>
+  Object.assign(byId(id), { hidden: !isShown, textContent });
 
 function resultOf(view, notesAbove = []) {
   const { opening = [], answer, warnings = [], sentences, score, chart, scores, table } = view;
@@ -38,8 +39,14 @@ function resultOf(view, notesAbove = []) {
     element("p", { id: "answer", class: "answer-line", tabindex: -1 }, answer),
     ...warnings.map(warning),
     element("p", { class: "story" }, sentences.join(" ")),
-    (score || chart) && element("div", { class: "figures" }, score && scoreOf(score), chart && kChart(chart)),
-    scores && element("div", { class: "figures" }, pagedTable(scores, "", "How well hidden cells were recovered")),
+    (score || chart) &&
+      element("div", { class: "figures" }, score && scoreOf(score), chart && kChart(chart)),
+    scores &&
+      element(
+        "div",
+        { class: "figures" },
+        pagedTable(scores, "", "How well hidden cells were recovered"),
+      ),
     table?.opens && element("p", { class: "hint" }, "Click a row to see the neighbors behind it."),
     table && pagedTable(table, view.address, table.parts[0].title),
     noteList(notes),
@@ -50,8 +57,24 @@ function scoreOf({ title, bars, note }) {
   const lines = bars.map(({ name, text, length }) => {
     const bar = element("span", { class: "bar" });
     bar.style.setProperty("--length", length);
-    return element("div", {}, element("dt", {}, name), element("dd", {}, element("strong", {}, text), bar));
+    return element(
+      "div",
+      {},
+      element("dt", {}, name),
+      element("dd", {}, element("strong", {}, text), bar),
+    );
   });
-  const caption = element("figcaption", {}, element("h3", {}, "How far to trust it"), element("p", { class: "hint" }, title));
-  return element("figure", { class: "score" }, caption, element("dl", {}, lines), element("p", { class: "hint" }, note));
+  const caption = element(
+    "figcaption",
+    {},
+    element("h3", {}, "How far to trust it"),
+    element("p", { class: "hint" }, title),
+  );
+  return element(
+    "figure",
+    { class: "score" },
+    caption,
+    element("dl", {}, lines),
+    element("p", { class: "hint" }, note),
+  );
 }

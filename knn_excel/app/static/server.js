@@ -36,8 +36,8 @@ export async function openTab(gone) {
 
 const addressOf = (file) => `${tab}/files/${file.key}`;
 
-export const upload = (file, signal) =>
-  ask("POST", `${tab}/files?name=${encodeURIComponent(file.name)}`, { body: file, signal });
+export const upload = (file) =>
+  ask("POST", `${tab}/files?name=${encodeURIComponent(file.name)}`, { body: file });
 export const addExample = () => ask("POST", `${tab}/example`);
 export const remove = (file) => ask("DELETE", addressOf(file));
 export const get = (address) => ask("GET", address);

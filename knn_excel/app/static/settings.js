@@ -8,8 +8,15 @@ let declared = [];
 export function buildSettings(settings, changed) {
   declared = settings;
   const topics = [...new Set(settings.map(({ topic }) => topic))].map((topic) => {
-    const fields = settings.filter((setting) => setting.topic === topic).map((setting) => field(setting, changed));
-    return element("fieldset", {}, element("legend", {}, topic), element("div", { class: "fields" }, fields));
+    const fields = settings
+      .filter((setting) => setting.topic === topic)
+      .map((setting) => field(setting, changed));
+    return element(
+      "fieldset",
+      {},
+      element("legend", {}, topic),
+      element("div", { class: "fields" }, fields),
+    );
   });
   refill(byId("settings"), topics);
 }
@@ -24,12 +31,27 @@ function field({ name, label, help, choices, placeholder, default: automatic }, 
   const shared = { id, onchange, "aria-describedby": `${id}-help` };
   const list = /^COLUMNS?$/.test(placeholder) && "column-names";
   const control = choices.length
-    ? element("select", shared, ["", ...choices].map((value) => element("option", { value }, value || "auto")))
-    : element("input", { ...shared, list, placeholder: "auto", autocomplete: "off", spellcheck: "false" });
+    ? element(
+        "select",
+        shared,
+        ["", ...choices].map((value) => element("option", { value }, value || "auto")),
+      )
+    : element("input", {
+        ...shared,
+        list,
+        placeholder: "auto",
+        autocomplete: "off",
+        spellcheck: "false",
+      });
   return element(
     "div",
     { class: "field" },
-    element("label", { for: id }, label, element("span", { class: "badge", hidden: true }, "from the workbook")),
+    element(
+      "label",
+      { for: id },
+      label,
+      element("span", { class: "badge", hidden: true }, "from the workbook"),
+    ),
     control,
     element("small", { id: `${id}-help` }, `${help} Auto: ${automatic}.`),
   );
@@ -58,9 +80,16 @@ export function drawSettings(file) {
   Object.assign(byId("stored"), { hidden: !obeyed.length, textContent: sheet });
   Object.assign(byId("more-count"), { hidden: !given, textContent: `${given} set` });
   byId("more").hidden = !file.read.sheets && !/\.(csv|tsv|txt)$/i.test(file.name) && !given;
-  refill(byId("column-names"), (file.read.columns ?? []).map(({ name }) => element("option", { value: name })));
-  const isShared = state.files.every(({ edits }) => JSON.stringify(edits) === JSON.stringify(file.edits));
+  refill(
+    byId("column-names"),
+    (file.read.columns ?? []).map(({ name }) => element("option", { value: name })),
+  );
+  const isShared = state.files.every(
+    ({ edits }) => JSON.stringify(edits) === JSON.stringify(file.edits),
+  );
   byId("copy").hidden = state.files.length < 2 || byId("more").hidden;
   byId("copy").ariaDisabled = isShared;
-  byId("copy").textContent = isShared ? "Every file has these choices" : "Use these choices for every file";
+  byId("copy").textContent = isShared
+    ? "Every file has these choices"
+    : "Use these choices for every file";
 }

@@ -18,7 +18,11 @@ export function fileOf({ key, name }) {
   };
 }
 
-export const orderOf = (file) => ({ verb: state.verb, edits: { ...file.edits }, newFile: file.newFile });
+export const orderOf = (file) => ({
+  verb: state.verb,
+  edits: { ...file.edits },
+  newFile: file.newFile,
+});
 
 export const isFresh = (file, view) =>
   Boolean(view) && JSON.stringify(view.order) === JSON.stringify(orderOf(file));
@@ -26,7 +30,8 @@ export const isFresh = (file, view) =>
 export const storedValue = (file, name) => file.read?.stored?.[name] ?? "";
 
 /** A setting as text: what was typed here, else what the workbook's settings sheet says. */
-export const valueOf = (file, name) => [file.edits[name] ?? storedValue(file, name)].flat().join(", ");
+export const valueOf = (file, name) =>
+  [file.edits[name] ?? storedValue(file, name)].flat().join(", ");
 
 export function edit(file, name, value) {
   if (value.length || storedValue(file, name)) file.edits[name] = value;

@@ -21,7 +21,10 @@ export function pagedTable(table, address, label, { heading = () => null, look =
 function partOf(part, looks, address, under) {
   const body = element("tbody", { class: part.marked && "marked" });
   const draw = (rows, start) =>
-    refill(body, rows.map((cells, at) => rowOf(cells, looks, under && `${under}/${start + at}`)));
+    refill(
+      body,
+      rows.map((cells, at) => rowOf(cells, looks, under && `${under}/${start + at}`)),
+    );
   draw(part.rows, 0);
   if (!part.title) return body;
   let wanted = 0;
@@ -31,7 +34,12 @@ function partOf(part, looks, address, under) {
     if (start === wanted) draw(rows, start);
   };
   const title = element("span", {}, element("strong", {}, part.title), " ", grouped(part.count));
-  const bar = element("div", { class: "across part-bar" }, title, part.count > part.size && pager(part, turnTo));
+  const bar = element(
+    "div",
+    { class: "across part-bar" },
+    title,
+    part.count > part.size && pager(part, turnTo),
+  );
   const row = element("tr", {}, element("td", { colspan: looks.length }, bar));
   return [element("tbody", { class: part.marked ? "part marked" : "part" }, row), body];
 }
@@ -46,7 +54,11 @@ function pager({ title, count, size }, turnTo) {
     turnTo((page - 1) * size).then(() => speak(`${title}, page ${page} of ${pages}`));
   };
   const step = (by, name, sign) =>
-    element("button", { type: "button", "aria-label": `${title}: ${name} page`, onclick: () => go(page + by) }, sign);
+    element(
+      "button",
+      { type: "button", "aria-label": `${title}: ${name} page`, onclick: () => go(page + by) },
+      sign,
+    );
   const [back, on] = [step(-1, "previous", "‹"), step(1, "next", "›")];
   const number = element("input", {
     value: 1,
@@ -61,13 +73,19 @@ function pager({ title, count, size }, turnTo) {
 
 function rowOf([first, ...cells], looks, under) {
   const name = `Row ${first}: show its neighbors`;
-  const button = under && element("button", { type: "button", "aria-expanded": "false", "aria-label": name }, first);
+  const button =
+    under &&
+    element("button", { type: "button", "aria-expanded": "false", "aria-label": name }, first);
   const row = element(
     "tr",
     { class: under && "opens" },
     element("th", { scope: "row", class: looks[0] }, button || first),
     cells.map((cell, at) =>
-      element("td", { class: looks[at + 1], title: cell.length > 30 && cell }, cell && element("span", {}, cell)),
+      element(
+        "td",
+        { class: looks[at + 1], title: cell.length > 30 && cell },
+        cell && element("span", {}, cell),
+      ),
     ),
   );
   if (under) row.addEventListener("click", () => toggleNeighbors(row, button, under));

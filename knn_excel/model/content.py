@@ -15,7 +15,8 @@ def _mixed(bits: Hashes) -> Hashes:
     bits = (bits ^ bits >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     bits ^= bits >> 27
     bits *= np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> 31
+    bits ^= bits >> 31
+    return bits
 
 
 def _bits(column: np.ndarray) -> Hashes:

@@ -28,7 +28,8 @@ class Evidence:
     @classmethod
     def of_contest(cls, contest: Contest) -> Self:
         validation, problem = contest.validation, contest.problem
-        evidence = cls._of(contest, contest.held_out(), validation.folds, contest.rows)
+        verdicts = contest.held_out()
+        evidence = cls._of(contest, verdicts, validation.folds, contest.rows, validation.method)
         textbook = evidence.score if contest.plan.tune == "all" else None
         if any(choice.recipe != contest.plan.textbook for choice in contest.fold_choices):
             answers, units = contest.textbook_answers(), problem.units[validation.rows]
@@ -36,12 +37,12 @@ class Evidence:
         return replace(evidence, textbook_score=textbook)
 
     @classmethod
-    def of_split(cls, contest: Contest, split: Split, choice: Choice) -> Self:
+    def of_split(cls, contest: Contest, split: Split, choice: Choice, method: str) -> Self:
         """Score a choice that was made without the split's held rows."""
         problem, learned = contest.problem, Learned(contest.problem, contest.plan, split.learn)
         model = Model(problem, choice.recipe, split.pool, problem.known.groups, learned)
         verdicts = Verdicts.of(model, choice.k, problem.known[split.held], stage="Scoring")
-        return cls._of(contest, verdicts, (split,), split.pool)
+        return cls._of(contest, verdicts, (split,), split.learn, method)
 
     @classmethod
     def of_latest(cls, contest: Contest, split: Split) -> Self:
@@ -49,36 +50,41 @@ class Evidence:
         earlier, plan = Contest(contest.problem, contest.plan, split.learn), contest.plan
         sample = Split(split.learn, split.pool, split.held[:MOST_SCORED])
         choice = earlier.choose()
-        evidence = cls.of_split(contest, sample, choice)
+        evidence = cls.of_split(contest, sample, choice, "latest")
         textbook = evidence.score if plan.tune == "all" else None
         if choice.recipe != plan.textbook:
-            textbook = cls.of_split(contest, sample, earlier.choose(recipe=plan.textbook)).score
-        sampled = len(split.held) > MOST_SCORED
-        scoring = replace(evidence.scoring, method="latest", sampled=sampled)
+            plain = earlier.choose(recipe=plan.textbook)
+            textbook = cls.of_split(contest, sample, plain, "latest").score
+        scoring = replace(evidence.scoring, sampled=len(split.held) > MOST_SCORED)
         return replace(evidence, scoring=scoring, textbook_score=textbook)
 
     @classmethod
     def _of(
-        cls, contest: Contest, verdicts: Verdicts, splits: tuple[Split, ...], known: Ints
+        cls,
+        contest: Contest,
+        verdicts: Verdicts,
+        splits: tuple[Split, ...],
+        known: Ints,
+        method: str,
     ) -> Self:
         problem, measure, validation = contest.problem, contest.measure, contest.validation
         rows = np.concatenate([known[:0], *(split.held for split in splits)])
         actual, answered = problem.labels[rows], ~np.isnan(verdicts.values)
         answers = measure.answers(verdicts.values, verdicts.class_shares)
-        parts = rows, actual, verdicts.values, verdicts.class_shares
+        parts = actual[answered], verdicts.values[answered], verdicts.class_shares[answered]
         return cls(
             score=measure.score(answers, actual, known, problem.units[rows]),
             scoring=Scoring(
-                method=validation.method,
+                method=method,
                 folds=len(splits),
                 chosen=contest.chooses,
                 sampled=validation.sampled,
                 shared_ids=_rows_sharing_an_id(problem),
                 pasted_twice=int(np.count_nonzero(problem.pasted >= 0)),
             ),
-            held_out=HeldOut(*(part[answered] for part in parts), measure.naive_answer(known)),
+            held_out=HeldOut(rows[answered], *parts, measure.naive_answer(known)),
             splits=splits,
-            ranges=Ranges.calibrated(verdicts, actual),
+            ranges=Ranges.calibrated(verdicts, actual, centered=method == "latest"),
         )
 
 

@@ -131,7 +131,8 @@ class Model:
 
     def averages(self, sitting: Sitting, tally: vote.Tally, recipe: Recipe) -> Floats:
         average = vote.medians if recipe.average == "median" else vote.means
-        return average(tally, self.weights(sitting, recipe), self.values(sitting, recipe))
+        answers = average(tally, self.weights(sitting, recipe), self.values(sitting, recipe))
+        return answers.clip(*self.problem.plausible)  # which rounding alone could leave
 
     def election(self, sitting: Sitting, tally: vote.Tally, recipe: Recipe) -> vote.Election:
         weights = self.weights(sitting, recipe)

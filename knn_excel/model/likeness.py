@@ -52,7 +52,9 @@ def most_and_least_alike(
         gaps[have] += np.abs(space.ruler.gaps(space.positions(neighbors, True), own[have]))
     gaps /= np.maximum(listed, 1)[:, None] * np.where(usual > 0, usual, 1)
     counts = ~np.isnan(own) * (listed > 0)[:, None] * weights[columns]
-    closeness, difference = counts * (1 - gaps), np.sqrt(counts) * gaps
+    # Differing in a postcode, as nearly every two rows do, is no news.
+    telling = ~(space.ruler.coded & (usual > 0.9))
+    closeness, difference = counts * (1 - gaps), np.sqrt(counts) * gaps * telling
     most = closeness.argmax(axis=1)
     alike = closeness.max(axis=1) > 0
     difference[alike, most[alike]] = 0

@@ -25,7 +25,8 @@ class Cases:
         return len(self.values)
 
     def __getitem__(self, rows: Ints) -> Self:
-        return type(self)(*(None if part is None else part[rows] for part in vars(self).values()))
+        rules = (self.within, self.before, self.group)
+        return type(self)(self.values[rows], *(None if r is None else r[rows] for r in rules))
 
     @property
     def groups(self) -> Ints:
@@ -94,7 +95,7 @@ class Problem:
 
     @cached_property
     def has_blanks(self) -> Bools:
-        return np.isnan(self.known.values).any(axis=0)
+        return np.array([np.isnan(column).any() for column in self.known.values.T])
 
     @cached_property
     def two_valued(self) -> Bools:

@@ -18,14 +18,17 @@ class Ranges:
     above: float
 
     @classmethod
-    def calibrated(cls, held_out: Verdicts, actual: Floats) -> Self:
+    def calibrated(cls, held_out: Verdicts, actual: Floats, centered: bool) -> Self:
+        """`centered` is for forecasts: that the last ones ran high says little of the next."""
         answered = ~np.isnan(held_out.values)
         errors, spread = (actual - held_out.values)[answered], held_out.spread[answered]
         if len(errors) < _FEWEST_ERRORS:
             return cls(np.nan, np.nan, np.nan)
         base = float(np.abs(errors).mean() / 2) or 1.0
         # The Weibull positions put a fresh error between the two with a chance of 80%.
-        below, above = np.quantile(errors / (spread + base), [0.1, 0.9], method="weibull")
+        steps = errors / (spread + base)
+        steps = np.append(steps, -steps) if centered else steps
+        below, above = np.quantile(steps, [0.1, 0.9], method="weibull")
         return cls(base, min(below, 0.0), max(above, 0.0))
 
     def around(self, verdicts: Verdicts, plausible: tuple[float, float]) -> Floats:

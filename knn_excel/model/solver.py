@@ -12,10 +12,11 @@ from knn_excel.model.contest import Choice, Contest
 from knn_excel.model.curves import curve, metric_grid
 from knn_excel.model.evidence import Evidence
 from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.forecasts import Forecasts
 from knn_excel.model.outcome import Comparison, Curve, Outcome, Predictions, Score
 from knn_excel.model.problem import Cases, Problem
 from knn_excel.model.recipe import Plan
-from knn_excel.model.splits import Split, from_the_past, latest_time, set_aside, stratified
+from knn_excel.model.splits import Split, covering, set_aside
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
 from knn_excel.settings import SETTINGS, Settings
@@ -26,7 +27,6 @@ _FAR_SAMPLE = 1000
 class Solver:
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.plan = problem, Plan.of(problem, settings)
-        self._latest: dict[int, Evidence | None] = {}
         self._comparisons: dict[tuple[Split, ...], Comparison] = {}
 
     @cached_property
@@ -60,7 +60,8 @@ class Solver:
 
     def outcome(self, cases: Cases, labels: Floats) -> Outcome:
         """Predict the new rows, whose `labels` are NaN where unknown, or else the labeled ones."""
-        problem, choice, evidence = self.problem, self.choice, self._evidence_for(cases)
+        problem, choice = self.problem, self.choice
+        evidence = self._forecasts.evidence_for(cases) or self.evidence
         model, labeled_rows, modeled = self.model, None, np.arange(len(cases))
         if len(cases):
             verdicts = Verdicts.of(model, choice.k, cases, listing=True, stage="Predicting")
@@ -101,16 +102,16 @@ class Solver:
     def _each_held_out(self, rows: Ints) -> tuple[Verdicts, Model, Ints]:
         """Also return the last model used, and which of `rows` it predicted."""
         problem, order, choice = self.problem, self.problem.order, self.choice
-        folds = stratified(problem, order) if choice.recipe.reads_labels else []
+        folds = covering(problem, order) if choice.recipe.reads_labels else []
         verdicts = Verdicts(len(rows), problem.classes, listing=True)
         for fold in folds or [Split(order, order, order)]:
+            # The earliest rows under a date rule have nothing to learn from.
+            recipe = choice.recipe if len(fold.learn) else self.plan.textbook
             learned = Learned(problem, self.plan, fold.learn)
-            model = Model(problem, choice.recipe, order, problem.units, learned)
+            model = Model(problem, recipe, order, problem.units, learned)
             at = np.flatnonzero(np.isin(rows, fold.held))
-            held = rows[at]
-            verdicts.add(
-                at, model, choice.k, problem.known[held], problem.units[held], "Predicting"
-            )
+            cases, units = problem.known[rows[at]], problem.units[rows[at]]
+            verdicts.add(at, model, choice.k, cases, units, "Predicting")
         return verdicts, model, at
 
     def _predictions(self, verdicts: Verdicts, cases: Cases) -> Predictions:
@@ -121,10 +122,7 @@ class Solver:
             confidence = verdicts.class_shares[np.arange(len(cases)), winners]
         else:
             ends = self.evidence.ranges.around(verdicts, problem.plausible)
-            for clock, times in enumerate(self._clocks(cases)):
-                later = times > self._latest_times[clock]
-                if later.any() and (latest := self._latest_evidence(clock)):
-                    ends[:, later] = latest.ranges.around(verdicts, problem.plausible)[:, later]
+            self._forecasts.widen(ends, verdicts, cases)
         most, least = likeness.most_and_least_alike(
             self.model, self._column_weights, cases, listing
         )
@@ -142,35 +140,9 @@ class Solver:
             neighbors=listing,
         )
 
-    def _clocks(self, cases: Cases) -> list[Floats]:
-        """The columns that tell time, if the score is left to knn_excel."""
-        if self.plan.given.validate is not None:
-            return []
-        if cases.before is not None:
-            return [cases.before]
-        dated = (column for column in self.problem.column_order if self.problem.dates[column])
-        return [cases.values[:, column] for column in dated]
-
     @cached_property
-    def _latest_times(self) -> list[float]:
-        return [latest_time(times) for times in self._clocks(self.problem.known)]
-
-    def _latest_evidence(self, clock: int) -> Evidence | None:
-        if clock not in self._latest:
-            times = self._clocks(self.problem.known)[clock]
-            split = from_the_past(self.problem, self._rows, times, 0.8, 1)
-            possible = len(split.learn) and len(split.held)
-            self._latest[clock] = Evidence.of_latest(self.contest, split) if possible else None
-        return self._latest[clock]
-
-    def _evidence_for(self, cases: Cases) -> Evidence:
-        """Forecasts are judged by forecasts. The choice itself never depends on the new rows."""
-        for clock, times in enumerate(self._clocks(cases)):
-            dated = times[~np.isnan(times)]
-            later = len(dated) and np.median(dated) >= self._latest_times[clock]
-            if later and (latest := self._latest_evidence(clock)):
-                return latest
-        return self.evidence
+    def _forecasts(self) -> Forecasts:
+        return Forecasts(self.contest)
 
     @cached_property
     def _unusual_distance(self) -> float:
@@ -211,7 +183,7 @@ class Solver:
     def _test_score(self) -> Score | None:
         if not self._test:
             return None
-        return Evidence.of_split(self.contest, self._test, self.choice).score
+        return Evidence.of_split(self.contest, self._test, self.choice, "share").score
 
     def _new_score(self, verdicts: Verdicts, labels: Floats) -> Score | None:
         labeled, measure = np.flatnonzero(~np.isnan(labels)), self.contest.measure

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,19 +53,8 @@ def set_aside(problem: Problem, rows: Ints, share: float) -> Split:
     """Hold out a share of the units: at least one, and never all of them."""
     places, units = _in_label_order(problem, rows)
     wanted = min(max(round(units * share), 1), units - 1)
-    held = ((2 * places + 2) * wanted + units) // (2 * units) > (2 * places * wanted + units) // (
-        2 * units
-    )
+    held = np.isin(places, (2 * np.arange(wanted) + 1) * units // (2 * max(wanted, 1)))
     return Split(rows[~held], rows[~held], rows[held])
-
-
-def latest_time(times: Floats) -> float:
-    """Where the labeled rows end, leaving aside the odd mistyped year."""
-    dated = times[~np.isnan(times)]
-    if not len(dated):
-        return np.inf
-    early, late = np.quantile(dated, [0.05, 0.95], method="lower")
-    return float(dated[dated <= late + (late - early)].max())
 
 
 def from_the_past(problem: Problem, rows: Ints, times: Floats, start: float, end: float) -> Split:
@@ -75,6 +65,15 @@ def from_the_past(problem: Problem, rows: Ints, times: Floats, start: float, end
     earlier = rows[times[rows] < low]
     # A customer's own past is fair, unless the group rule bars it. The search sees to that.
     return Split(earlier, earlier, held)
+
+
+def covering(problem: Problem, rows: Ints) -> list[Split]:
+    """Folds that hold out every row that can be predicted. None learns from its own future."""
+    if (times := problem.known.before) is None:
+        return stratified(problem, rows)
+    steps = np.linspace(0, 1, FOLDS + 1)
+    folds = (from_the_past(problem, rows, times, *pair) for pair in pairwise(steps))
+    return [fold for fold in folds if len(fold.held)]
 
 
 def plan_validation(
@@ -88,9 +87,8 @@ def plan_validation(
         folds = [Split(whole.learn, whole.pool, part) for part in held]
         return _sampled(problem, "share", folds, together=True)
     if learns and problem.known.before is not None and how in (None, "loo"):
-        times, steps = problem.known.before, np.linspace(0.4, 1, 4)
-        past = [from_the_past(problem, rows, times, *steps[at : at + 2]) for at in range(3)]
-        folds = [Split(s.learn, rows, s.held) for s in past if len(s.learn) and len(s.held)]
+        later = covering(problem, rows)[2:]  # the first folds have too little to learn from
+        folds = [Split(fold.learn, rows, fold.held) for fold in later]
         if folds:
             return _sampled(problem, "folds", folds, together=False)
     if isinstance(how, int):

@@ -80,9 +80,9 @@ class Verdicts:
         if self._lines is not None:
             most = min(k + EXTRA_TIED, max(3, _MOST_LISTED // len(self.values)))
             entries, rows = model.pool.rows_of(found, seats > 0, sitting.groups, most)
-            parts = found.places[0] + 1, found.distances, shares, adjustments
-            owners = at[entries // shares.shape[1]]
-            self._lines.append(Lines(owners, rows, *(part.take(entries) for part in parts)))
+            owners, ranks = at[entries // shares.shape[1]], found.places[0].take(entries) + 1
+            amounts = (part.take(entries) for part in (found.distances, shares, adjustments))
+            self._lines.append(Lines(owners, rows, ranks, *amounts))
 
     def listing(self, model: Model) -> Listing:
         lines = _joined(self._lines or [])
@@ -116,7 +116,7 @@ def _across(amounts: Floats) -> Floats:
 
 
 def _joined(pieces: Sequence[Lines]) -> Lines:
-    whole = np.empty(0, np.intp)
+    whole: np.ndarray = np.empty(0, np.intp)  # for no pieces; it changes no array's type
     joined = [np.concatenate([whole, *(getattr(p, f.name) for p in pieces)]) for f in fields(Lines)]
     order = np.argsort(joined[0], kind="stable")
     return Lines(*(part[order] for part in joined))

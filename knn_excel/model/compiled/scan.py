@@ -60,8 +60,9 @@ def _totals(
 
 
 @inlined
-def _keep_least(totals: Any, rows: Any, count: int, keep: int) -> Any:
-    """Move the `keep` least totals to the front, and return the greatest of them."""
+def _keep_least(all_totals: Any, all_rows: Any, query: int, count: int, keep: int) -> Any:
+    """Move a query's `keep` least totals to the front, and return the greatest of them."""
+    totals, rows = all_totals[query], all_rows[query]
     low, high = 0, count
     while True:
         x, y, z = totals[low], totals[(low + high) // 2], totals[high - 1]
@@ -87,9 +88,28 @@ def _partition(totals: Any, rows: Any, low: int, high: int, pivot: Any, or_equal
     return int(np.intp(edge))
 
 
+@inlined
+def _block_totals(given: Any, power: float) -> Any:
+    """Each constant power compiles to a loop of its own."""
+    if power == 2:
+        return _totals(*given, 2.0)
+    if power == 1:
+        return _totals(*given, 1.0)
+    if power == np.inf:
+        return _totals(*given, np.inf)
+    return _totals(*given, power)
+
+
+@inlined
+def _worth_keeping(width: int, seen: float) -> int:
+    """If rows come in no order, the share `seen` of them will hardly hold more of the nearest."""
+    expected = width * seen
+    return min(width, int(expected + 3.5 * np.sqrt(expected) + 4))
+
+
 @kernel(
-    "void(f4[:,:,::1], i8[::1], f4[:,::1], f4[:,::1], u8[::1], u8[::1], f8, i8[:,::1], i8,"
-    " f4[:,::1], i4[:,::1], i8[::1], f4[::1], f4[::1])"
+    "void(f4[:,:,::1], i8[::1], f4[:,::1], f4[:,::1], u8[::1], u8[::1], f8, i8[:,::1], i8, b1,"
+    " f4[:,::1], i4[:,::1], i8[::1], f4[::1])"
 )
 def scan(
     blocks: Any,
@@ -101,35 +121,30 @@ def scan(
     power: float,
     limits: Any,
     width: int,
+    hopeful: bool,
     totals: Any,
     rows: Any,
     counts: Any,
     bars: Any,
-    spilled: Any,
 ) -> None:
     """Leave each query's nearest `counts` rows at the front of `rows`, at most `width` of them.
 
     No other row's total is under the query's entry in `bars`. A query's `limits` are its first
-    row, its end row, and the group that it may not use. `totals` and `spilled` are scratch.
+    row, its end row, and the group that it may not use. `totals` is scratch. A `hopeful` scan
+    lowers the bars early, which is quicker but may leave a query with too few rows.
     """
     step = max(1, _CHUNK_BYTES // (blocks.shape[1] * LANES * 4))
+    spilled, full_at = np.empty(TILE * LANES, np.float32), np.zeros(len(queries), np.int64)
     # Backwards: under a date rule the last rows are the latest, which sets a low bar early.
     for end in range(len(blocks), 0, -step):
         for first in range(0, len(queries), TILE):
             low, high = limits[first, 0], limits[first, 1]
             for query in range(first + 1, first + TILE):
                 low, high = min(low, limits[query, 0]), max(high, limits[query, 1])
-            for block in range(max(end - step, low // LANES), min(end, -(-high // LANES))):
-                # Each constant power compiles to a loop of its own.
+            last = min(end, -(-high // LANES)) - 1
+            for block in range(last, max(end - step, low // LANES) - 1, -1):
                 given = (blocks, block, queries, caps, first, uncapped, capped)
-                if power == 2:
-                    a, b, c, d = _totals(*given, 2.0)
-                elif power == 1:
-                    a, b, c, d = _totals(*given, 1.0)
-                elif power == np.inf:
-                    a, b, c, d = _totals(*given, np.inf)
-                else:
-                    a, b, c, d = _totals(*given, power)
+                a, b, c, d = _block_totals(given, power)
                 hits = (
                     lanes_below(a, bars[first]),
                     lanes_below(b, bars[first + 1]),
@@ -148,22 +163,23 @@ def scan(
                     slot = trailing_zeros(waiting)
                     waiting &= waiting - 1
                     query, lanes = first + slot, hits[slot]
+                    start, stop, group = limits[query, 0], limits[query, 1], limits[query, 2]
                     count = counts[query]
                     while lanes:
                         lane = trailing_zeros(lanes)
                         lanes &= lanes - 1
                         row = block * LANES + lane
-                        totals[query, count] = spilled[slot * LANES + lane]
-                        rows[query, count] = row
-                        allowed = limits[query, 0] <= row < limits[query, 1]
-                        count += allowed and (
-                            limits[query, 2] < 0 or groups[row] != limits[query, 2]
-                        )
-                    if count >= 2 * width:
-                        bars[query] = _keep_least(totals[query], rows[query], count, width)
-                        count = width
+                        totals[query, count], rows[query, count] = spilled[slot * LANES + lane], row
+                        count += start <= row < stop and (group < 0 or groups[row] != group)
+                    if count > full_at[query]:
+                        seen = (stop - block * LANES) / (stop - start) if hopeful else 1.0
+                        keep = _worth_keeping(width, seen)
+                        full_at[query] = 2 * keep
+                        if count > keep:
+                            bars[query] = _keep_least(totals, rows, query, count, keep)
+                            count = keep
                     counts[query] = count
     for query in range(len(queries)):
         if counts[query] > width:
-            bars[query] = _keep_least(totals[query], rows[query], counts[query], width)
+            bars[query] = _keep_least(totals, rows, query, counts[query], width)
             counts[query] = width

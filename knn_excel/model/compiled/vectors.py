@@ -49,7 +49,10 @@ def kernel(signature: str) -> Callable[[Callable], Any]:
     return compile_
 
 
-inlined: Any = njit(forceinline=True, error_model="numpy", _nrt=False)
+# Without _nrt, Numba would count references to the arrays at every call in the inner loops.
+_INLINE: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+inlined: Any = njit(**_INLINE)
+_intrinsic: Any = intrinsic  # its callers leave out the first argument, which confuses mypy
 
 
 def in_blocks(points: np.ndarray) -> np.ndarray:
@@ -67,7 +70,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: An
     return builder.bitcast(builder.gep(data, [offset]), _FLOATS.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
     """Read LANES numbers from a contiguous float32 array, counting as if it were flat."""
 
@@ -77,7 +80,7 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     return vector(array, types.intp), emit
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
         builder.store(given[2], _address(context, builder, array, *given[:2]), align=4)
@@ -94,7 +97,7 @@ def _lanewise(build: Callable, result: Any = vector) -> Any:
         first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, _WORDS(None))
 
-    @intrinsic
+    @_intrinsic
     def operation(typing: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
             return build(builder, *(spread(builder, value) for value in given))

@@ -43,8 +43,9 @@ class Found:
     counts: Ints  # how many rows each point stands for
 
     def __getitem__(self, which: Bools) -> Self:
-        parts = self.queries, self.points, self.distances, self.counts
-        return type(self)(*(part[which] for part in parts))
+        return type(self)(
+            self.queries[which], self.points[which], self.distances[which], self.counts[which]
+        )
 
     def among(self, queries: Ints) -> Self:
         """Renumber the queries, which were picked from a longer list, by their place in it."""

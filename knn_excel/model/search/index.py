@@ -45,22 +45,28 @@ class Index:
         # Queries with the same limits go together, so that the scan can skip what they all bar.
         order = np.lexsort((limits.end, limits.first)) if limits else np.arange(len(queries))
 
+        def attempt(batch: Ints, width: int, hopeful: bool) -> Ints:
+            """Visit the queries that this width settles, and return the others."""
+            asked, own_limits = queries[batch], limits and limits[batch]
+            if width < len(self.points):
+                proposal = shortlist.propose(asked, width, own_limits, hopeful)
+            else:
+                proposal = np.tile(np.arange(width), (len(batch), 1)), np.full(len(batch), np.inf)
+            found = self._judge(batch, asked, proposal[0], own_limits)
+            done = _is_settled(found, proposal[1] - self.ruler.blur, k)
+            if done.any():
+                visit(found if done.all() else found[done])
+            return batch[~done]
+
         def settle(batch: Ints, width: int) -> int:
             """Widen until every query is settled. Return the width that most of them needed."""
-            size, usual = len(batch), width
+            size, usual, hopeful = len(batch), width, True
             while len(batch):
                 width = min(width, len(self.points))
                 step = max(1, _BATCH_ENTRIES // width)
-                unsettled = []
-                for start in range(0, len(batch), step):
-                    part = batch[start : start + step]
-                    found, floor = self._judge(shortlist, queries, part, width, limits)
-                    done = _is_settled(found, floor, k)
-                    if done.any():
-                        visit(found if done.all() else found[done])
-                    unsettled.append(part[~done])
-                batch = np.concatenate(unsettled)
-                width = width * 2 + 8 if width < 2 * k + 8 else width * 4
+                parts = (batch[start : start + step] for start in range(0, len(batch), step))
+                batch = np.concatenate([attempt(part, width, hopeful) for part in parts])
+                width, hopeful = width * 2 + 8 if width < 2 * k + 8 else width * 4, False
                 usual = width if len(batch) > size / 3 else usual
             return usual
 
@@ -85,27 +91,20 @@ class Index:
             self._shortlists[kind] = kind(self.points, self.ruler, self.groups)
         return self._shortlists[kind]
 
-    def _judge(
-        self, shortlist: Shortlist, queries: Floats, batch: Ints, width: int, limits: Limits | None
-    ) -> tuple[Found, Floats]:
-        queries, limits = queries[batch], limits and limits[batch]
-        if width < len(self.points):
-            points, floor = shortlist.propose(queries, width, limits)
-        else:
-            points, floor = np.tile(np.arange(width), (len(batch), 1)), np.full(len(batch), np.inf)
+    def _judge(self, batch: Ints, queries: Floats, points: Ints, limits: Limits | None) -> Found:
         distances = np.empty(points.shape)
-        for part in in_steps(len(batch), width * queries.shape[1]):
+        for part in in_steps(len(batch), points.shape[1] * queries.shape[1]):
             candidates = self.points.take(points[part], axis=0)
             distances[part] = self.ruler.distances(candidates, queries[part, None])
         counts = self.counts[points] * (points >= 0)
         if limits:
             counts -= (points == limits.own_point[:, None]) * limits.own_rows[:, None]
             counts *= limits.allow(points, self.groups) & (points >= 0)
-        if blur := self.ruler.blur:
-            distances[distances < blur], floor = 0, floor - blur
+        if self.ruler.blur:
+            distances[distances < self.ruler.blur] = 0
         distances[counts == 0] = np.inf
         order = _nearest_first(distances, points)
-        return Found(batch, points.take(order), distances.take(order), counts.take(order)), floor
+        return Found(batch, points.take(order), distances.take(order), counts.take(order))
 
 
 def _nearest_first(distances: Floats, points: Ints) -> Ints:

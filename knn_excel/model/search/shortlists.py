@@ -1,7 +1,8 @@
 """Three ways to propose neighbors.
 
 Each gives `width` candidates per query (-1 where it has fewer), and a floor: no point that it
-left out is nearer than that. The judge trusts nothing else about them.
+left out is nearer than that. The judge trusts nothing else about them. A `hopeful` proposal is a
+first try, which may save time at the risk of coming up short.
 """
 
 from typing import Protocol
@@ -12,13 +13,15 @@ from knn_excel.arrays import Floats, Ints
 from knn_excel.model.search.found import Limits
 from knn_excel.model.search.ruler import Ruler
 
+Proposal = tuple[Ints, Floats]
+
 _CACHED_GAPS = 100_000
 
 
 class Shortlist(Protocol):
     def propose(
-        self, queries: Floats, width: int, limits: Limits | None
-    ) -> tuple[Ints, Floats]: ...
+        self, queries: Floats, width: int, limits: Limits | None, hopeful: bool
+    ) -> Proposal: ...
 
 
 def in_steps(queries: int, gaps_each: int) -> list[slice]:
@@ -34,7 +37,9 @@ class Everything:
         # Stored by column, so that NumPy's inner loops are long.
         self._points, self._ruler, self._groups = np.asfortranarray(points), ruler, groups
 
-    def propose(self, queries: Floats, width: int, limits: Limits | None) -> tuple[Ints, Floats]:
+    def propose(
+        self, queries: Floats, width: int, limits: Limits | None, hopeful: bool
+    ) -> Proposal:
         distances = np.empty((len(queries), len(self._points)))
         for part in in_steps(len(queries), self._points.size):
             distances[part] = self._ruler.distances(self._points, queries[part, None])
@@ -68,7 +73,9 @@ class Tree(_Rounded):
         placed = (points - self._center) * ruler.units
         self._tree = cKDTree(placed, balanced_tree=False, compact_nodes=False)
 
-    def propose(self, queries: Floats, width: int, limits: Limits | None) -> tuple[Ints, Floats]:
+    def propose(
+        self, queries: Floats, width: int, limits: Limits | None, hopeful: bool
+    ) -> Proposal:
         placed = (queries - self._center) * self._ruler.units
         distances, points = self._tree.query(placed, width, p=self._ruler.power)
         return points, self._floor(distances[:, -1], placed, 2.0**-50)
@@ -101,7 +108,9 @@ class Scan(_Rounded):
         placed *= self._ruler.units * self._zoom
         return placed
 
-    def propose(self, queries: Floats, width: int, limits: Limits | None) -> tuple[Ints, Floats]:
+    def propose(
+        self, queries: Floats, width: int, limits: Limits | None, hopeful: bool
+    ) -> Proposal:
         tile, lanes, count = self._scan.TILE, self._blocks.shape[2], len(queries)
         padded = np.minimum(np.arange(-(-count // tile) * tile), count - 1)
         caps = self._ruler.caps(queries) * (self._ruler.units * self._zoom)
@@ -123,11 +132,11 @@ class Scan(_Rounded):
             self._ruler.power,
             bounds,
             width,
+            hopeful,
             np.empty(points.shape, np.float32),
             points,
             counts,
             bars,
-            np.empty(tile * lanes, np.float32),
         )
         totals = np.maximum(bars[:count].astype(float) - 2.0**-80, 0)  # less what underflowed
         precision = 2.0**-23 if self._ruler.power in (1, 2, np.inf) else 2.0**-16

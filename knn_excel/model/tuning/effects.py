@@ -64,7 +64,7 @@ def _basis(reading: Reading, column: Floats, budget: int) -> _Basis:
 def fit_effects(
     readings: list[Reading], values: Floats, targets: Floats, classify: bool
 ) -> tuple[tuple[Reading, ...], ...]:
-    """Return effects by target, then by column. `targets` is rows by targets: numbers, or 0 and 1."""
+    """Return effects by target, then by column. `targets` has numbers, or 0 and 1, by row."""
     budget = max(1, _MOST_TERMS // len(readings))
     bases = [_basis(reading, reading.positions(values, True), budget) for reading in readings]
     sizes = [len(basis.bends) for basis in bases]

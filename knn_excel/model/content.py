@@ -51,7 +51,7 @@ def column_order(values: Floats, labels: Floats) -> Ints:
 
 def row_order(hashes: Hashes, ids: Ints | None) -> Ints:
     """A shuffle that depends on content alone, so that any leading part is a fair sample."""
-    order = np.argsort(hashes) if ids is None else np.lexsort((ids, hashes))
+    order = np.argsort(hashes, kind="stable") if ids is None else np.lexsort((ids, hashes))
     return order[np.argsort(_mixed(np.arange(1, len(order) + 1, dtype=np.uint64)))]
 
 

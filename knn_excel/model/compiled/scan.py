@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from knn_excel.model.compiled.vectors import (
     LANES,
@@ -18,6 +17,7 @@ from knn_excel.model.compiled.vectors import (
     load,
     log2,
     store,
+    trailing_zeros,
 )
 
 TILE = 4  # queries that share each load of a block

@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import njit, types
 from numba.core import cgutils, event
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, models, overload, register_model
 
 from knn_excel.progress import announce
@@ -53,6 +54,7 @@ def kernel(signature: str) -> Callable[[Callable], Any]:
 _INLINE: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 inlined: Any = njit(**_INLINE)
 _intrinsic: Any = intrinsic  # its callers leave out the first argument, which confuses mypy
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 def in_blocks(points: np.ndarray) -> np.ndarray:

@@ -88,11 +88,11 @@ def test_the_demo_writes_its_example_and_the_result_and_replaces_neither(knn, tm
 
 def test_templates_are_listed_and_written_without_replacing_a_file(knn, tmp_path):
     assert [line.split()[0] for line in knn("template").out.splitlines()] == list(TEMPLATES)
-    assert knn("template", "Classify").out == "Wrote classify.xlsx\n"
-    assert knn("template", "classify").status == 0
+    assert knn("template", "Blank").out == "Wrote blank.xlsx\n"
+    assert knn("template", "blank").status == 0
     assert len(list(tmp_path.iterdir())) == 2
-    assert knn("template", "classify", "-o", "classify.xlsx").status == 2
-    assert knn("template", "classify", "-o", "classify.xlsx", "--overwrite").status == 0
+    assert knn("template", "blank", "-o", "blank.xlsx").status == 2
+    assert knn("template", "blank", "-o", "blank.xlsx", "--overwrite").status == 0
     assert 'Did you mean "classify"' in knn("template", "clasify").err
 
 

@@ -294,3 +294,15 @@ def test_similar_stands_beside_the_table_and_equals_the_command(formula, knn):
     ]
     assert len(listed) == 3
     assert formula("KNN_SIMILAR", rows, "nobody").startswith(FAILED)
+
+
+def test_a_stray_word_does_not_turn_the_first_new_row_into_a_header(formula):
+    known, labels = [[1.5, 3], [2.5, 1], [8.5, 9], [9.5, 7]], [["a"], ["a"], ["b"], ["b"]]
+    assert formula("KNN_PREDICT", [[1, "ask"], [9, 9]], known, labels, 1) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize("task", ["classify", "regress"])
+def test_labels_that_have_slipped_by_a_row_are_refused(formula, task):
+    new, known, labels = homes(task)
+    sentence = formula("KNN_PREDICT", new, known, [*labels[1:], [None]], 1)
+    assert "known_y" in sentence

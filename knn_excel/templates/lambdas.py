@@ -114,50 +114,52 @@ _CHECK = """LAMBDA(point, used, IF(COLUMNS(point)<>COLUMNS(used),
     wrong, used*_KNN.GAPS(point),
     IF(SUM(wrong)=0, "", "new_x needs a number in its column " & XMATCH(1, wrong) & "."))))"""
 
-_OPTIONAL = 'IF(ISOMITTED({0}), "", IF(ISNUMBER({0}), {0}, TRIM({0})))'
-_K, _TASK = _OPTIONAL.format("k"), _OPTIONAL.format("task")
-_JOB = "x, spread, y, classes, lines, used"
 
-_PREDICT = f"""LAMBDA(new_x, known_x, known_y, [k], [task],
-    _KNN.READ(known_x, known_y, {_TASK}, LAMBDA({_JOB}, LET(
-        chosen, _KNN.CHOOSE({_K}, x, spread, y, classes),
-        IF(ISTEXT(chosen), chosen, BYROW(_KNN.CELLS(new_x), LAMBDA(point, LET(
-            problem, _KNN.CHECK(point, used),
-            IF(SUM(--(point<>""))=0, "", IF(problem<>"", problem, INDEX(_KNN.VOTE(
-                _KNN.DISTANCES(x, spread, FILTER(point, used)), y, classes, chosen),
-                1, 1)))))))))))"""
+def _public(parameters: str, count: str, body: str) -> str:
+    """`body` sees the labeled rows as read, and `given`: the optional argument `count`, or ""."""
+    given, task = (
+        f'IF(ISOMITTED({name}), "", IF(ISNUMBER({name}), {name}, TRIM({name})))'
+        for name in (count, "task")
+    )
+    return f"""LAMBDA({parameters}, [{count}], [task], LET(given, {given},
+        _KNN.READ(known_x, known_y, {task}, LAMBDA(x, spread, y, classes, lines, used, {body}))))"""
 
-_NEIGHBORS = f"""LAMBDA(new_x, known_x, known_y, [k], [task],
-    _KNN.READ(known_x, known_y, {_TASK}, LAMBDA({_JOB}, LET(
-        chosen, _KNN.CHOOSE({_K}, x, spread, y, classes),
-        point, _KNN.CELLS(new_x),
-        problem, IF(ROWS(point)>1, "new_x must be one row.", _KNN.CHECK(point, used)),
-        IF(ISTEXT(chosen), chosen, IF(problem<>"", problem, LET(
-            every, _KNN.DISTANCES(x, spread, FILTER(point, used)),
-            shares, TRANSPOSE(_KNN.SHARES(every, chosen)),
-            voters, FILTER(HSTACK(lines, every, y, shares), shares>0),
-            distances, CHOOSECOLS(voters, 2),
-            ranks, MAP(distances, LAMBDA(own, 1+SUM(--({closer("distances", "own")})))),
-            VSTACK(HSTACK("Rank", "Row", "Distance", "Label", "Share"),
-                SORTBY(HSTACK(ranks, voters), ranks)))))))))"""
 
-_ACCURACY = f"""LAMBDA(known_x, known_y, [k_max], [task],
-    _KNN.READ(known_x, known_y, {_TASK}, LAMBDA({_JOB}, LET(
-        given, {_OPTIONAL.format("k_max")},
-        most, IF(given="", {K_MAX}, given),
-        IF(IF(ISNUMBER(most), most<1, TRUE), "k_max must be a number, 1 or more.", LET(
-            ks, SEQUENCE(MIN(INT(most), ROWS(y)-1)),
-            scores, _KNN.SCORES(x, spread, y, classes, ks),
-            best, _KNN.BEST(scores, classes, ROWS(y)),
-            root, ROUND(SQRT(ROWS(y)), 0),
-            VSTACK(HSTACK("k", IF(INDEX(classes, 1, 1)="", "RMSE", "Accuracy"), "Note"),
-                HSTACK(ks, scores, MAP(ks, LAMBDA(k, IF(k=best, IF(k=root, "best, √n", "best"),
-                    IF(k=root, "√n", ""))))))))))))"""
+_PREDICT = """LET(
+    chosen, _KNN.CHOOSE(given, x, spread, y, classes),
+    IF(ISTEXT(chosen), chosen, BYROW(_KNN.CELLS(new_x), LAMBDA(point, LET(
+        problem, _KNN.CHECK(point, used),
+        IF(SUM(--(point<>""))=0, "", IF(problem<>"", problem, INDEX(_KNN.VOTE(
+            _KNN.DISTANCES(x, spread, FILTER(point, used)), y, classes, chosen), 1, 1))))))))"""
+
+_NEIGHBORS = f"""LET(
+    chosen, _KNN.CHOOSE(given, x, spread, y, classes),
+    point, _KNN.CELLS(new_x),
+    problem, IF(ROWS(point)>1, "new_x must be one row.", _KNN.CHECK(point, used)),
+    IF(ISTEXT(chosen), chosen, IF(problem<>"", problem, LET(
+        every, _KNN.DISTANCES(x, spread, FILTER(point, used)),
+        shares, TRANSPOSE(_KNN.SHARES(every, chosen)),
+        voters, FILTER(HSTACK(lines, every, y, shares), shares>0),
+        distances, CHOOSECOLS(voters, 2),
+        ranks, MAP(distances, LAMBDA(own, 1+SUM(--({closer("distances", "own")})))),
+        VSTACK(HSTACK("Rank", "Row", "Distance", "Label", "Share"),
+            SORTBY(HSTACK(ranks, voters), ranks))))))"""
+
+_ACCURACY = f"""LET(
+    most, IF(given="", {K_MAX}, given),
+    IF(IF(ISNUMBER(most), most<1, TRUE), "k_max must be a number, 1 or more.", LET(
+        ks, SEQUENCE(MIN(INT(most), ROWS(y)-1)),
+        scores, _KNN.SCORES(x, spread, y, classes, ks),
+        best, _KNN.BEST(scores, classes, ROWS(y)),
+        root, ROUND(SQRT(ROWS(y)), 0),
+        VSTACK(HSTACK("k", IF(INDEX(classes, 1, 1)="", "RMSE", "Accuracy"), "Note"),
+            HSTACK(ks, scores, MAP(ks, LAMBDA(k, IF(k=best, IF(k=root, "best, √n", "best"),
+                IF(k=root, "√n", "")))))))))"""
 
 LAMBDAS = {
-    "KNN.PREDICT": _PREDICT,
-    "KNN.NEIGHBORS": _NEIGHBORS,
-    "KNN.ACCURACY": _ACCURACY,
+    "KNN.PREDICT": _public("new_x, known_x, known_y", "k", _PREDICT),
+    "KNN.NEIGHBORS": _public("new_x, known_x, known_y", "k", _NEIGHBORS),
+    "KNN.ACCURACY": _public("known_x, known_y", "k_max", _ACCURACY),
     "_KNN.BEST": _BEST,
     "_KNN.CELLS": _CELLS,
     "_KNN.CHECK": _CHECK,

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from knn_excel.arrays import Bools
 from knn_excel.report import formulas
 from knn_excel.report.formulas import array, when
 from knn_excel.report.live_page import LivePage, column_of, row_of
@@ -168,32 +171,39 @@ def _write_points(page: LivePage, solved: Solved) -> list[tuple[str, str]]:
         Field("Key", keys, formulas=f'IFERROR(LOWER(TRIM({label})),"")'),
         Field("Group", groups, formulas=f'IF(OR(B{{row}}="",DataProblem<>""),0,{group})'),
     ]
-    voting = "IF(C{row}>0,N(INDEX(Votes,A{row}))>0,FALSE)"
-    series = [
-        ("Blue", "C{row}=1", "MATCH(1,Groups,0)", [group == 1 for group in groups]),
-        ("Orange", "C{row}=2", "MATCH(2,Groups,0)", [group == 2 for group in groups]),
-        ("Grey", "C{row}>2", "MATCH(3,Groups,0)", [group > 2 for group in groups]),
-        ("Ringed", voting, "MATCH(MAX(Votes),Votes,0)", padded(solved.working.places > 0)),
-    ]
     page.caption("Point to repeat", "muted", len(fields), "right")
-    for (title, member, first, members), (at, axis) in product(series, enumerate(_AXES)):
-        known = [
-            row[1 + at]
-            for row, inside in zip(solved.example.known, members, strict=False)
-            if inside
-        ]
-        spare = known[0] if known else solved.point[at]
-        formula = f"IFERROR(N(INDEX(Numbers,{first},Column{axis})),New{axis})"
-        page.put(page.row, len(fields), formula, spare, page.aligned("muted"))
-        own, repeated = (
-            f"N(INDEX(Numbers,A{{row}},Column{axis}))",
-            f"{letters(len(fields))}${page.row + 1}",
-        )
-        values = [known.pop(0) if inside else spare for inside in members]
-        fields.append(
-            Field(f"{title}: {axis.lower()}", values, formulas=f"IF({member},{own},{repeated})")
-        )
+    for series, at in product(_series(solved), range(len(_AXES))):
+        fields.append(_coordinates(page, solved, series, at, len(fields)))
     page.row += 1
     body = page.table(fields)
     name(page, Lines=column_of(body, 0), Keys=column_of(body, 1), Groups=column_of(body, 2))
     return [(page.cells(body, at), page.cells(body, at + 1)) for at in range(3, len(fields), 2)]
+
+
+class _Series(NamedTuple):
+    title: str
+    includes: str  # a formula that says whether a row is in it
+    first: str  # a formula that finds its first row
+    members: Bools  # for each of the example's rows
+
+
+def _series(solved: Solved) -> list[_Series]:
+    groups, voting = np.array(solved.groups), "IF(C{row}>0,N(INDEX(Votes,A{row}))>0,FALSE)"
+    return [
+        _Series("Blue", "C{row}=1", "MATCH(1,Groups,0)", groups == 1),
+        _Series("Orange", "C{row}=2", "MATCH(2,Groups,0)", groups == 2),
+        _Series("Grey", "C{row}>2", "MATCH(3,Groups,0)", groups > 2),
+        _Series("Ringed", voting, "MATCH(MAX(Votes),Votes,0)", solved.working.places > 0),
+    ]
+
+
+def _coordinates(page: LivePage, solved: Solved, series: _Series, at: int, column: int) -> Field:
+    """Write the point that a series repeats along one axis, and return its column."""
+    axis, numbers = _AXES[at], np.array([row[1 + at] for row in solved.example.known])
+    spare = numbers[series.members][0] if series.members.any() else solved.point[at]
+    first = f"IFERROR(N(INDEX(Numbers,{series.first},Column{axis})),New{axis})"
+    page.put(page.row, column, first, spare, page.aligned("muted"))
+    own = f"N(INDEX(Numbers,A{{row}},Column{axis}))"
+    formula = f"IF({series.includes},{own},{letters(column)}${page.row + 1})"
+    values = padded(np.where(series.members, numbers, spare), filler=spare)
+    return Field(f"{series.title}: {axis.lower()}", values, formulas=formula)

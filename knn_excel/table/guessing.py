@@ -59,7 +59,9 @@ def _doubt(contents: Contents, several: list[str], helpers: Collection[str]) -> 
     if several:
         names = listed_names(several, most=10)
         return f"The new rows have no value for {names}, so any may be the column to predict."
-    if scattered := [name for name, _ in _blanks(contents) if name not in helpers]:
+    if scattered := [
+        n for n, blank in _blanks(contents) if n not in helpers and not edge_run(blank)
+    ]:
         names = listed_names(scattered, most=10)
         return f"The blanks of {names} are scattered, so they do not show the column to predict."
     names = listed_names(contents.block.strips, most=20)
@@ -83,7 +85,9 @@ def _likeliest(
     helpers: Collection[str],
 ) -> list[str]:
     """Of the columns without values, keep those that could be labels and ask most plainly."""
-    possible = [name for name in blank if _could_be_labels(contents, name)]
+    possible = [name for name in blank if _could_be_labels(contents, name)] or [
+        name for name in blank if _is_mostly_filled(contents.block, name) and not _names_rows(name)
+    ]
     # "Distance" is a helper beside another blank column, but alone it is what is asked for.
     names = [name for name in possible if name not in helpers] or [
         name for name in possible if not words.WORKING(name)
@@ -101,6 +105,14 @@ def _asks(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.strip()[:1] in "?？"
 
 
+def _names_rows(header: str) -> bool:
+    return words.ID(header) or words.COUNTER(header) or words.NAME(header)
+
+
+def _is_mostly_filled(block: Block, name: str) -> bool:
+    return 2 * without_value(block.strips[name]).sum() < len(block) and not words.REMARK(name)
+
+
 def _could_be_labels(contents: Contents, name: str) -> bool:
     block, strip = contents.block, contents.block.strips[name]
     filled = ~without_value(strip)
@@ -108,7 +120,7 @@ def _could_be_labels(contents: Contents, name: str) -> bool:
         return False
     if words.REMARK(name) and 2 * filled.sum() < len(block):
         return False
-    if filled.sum() < 6 and not (words.ID(name) or words.COUNTER(name) or words.NAME(name)):
+    if filled.sum() < 6 and not _names_rows(name):
         return True
     identities = Identities(block.take(filled))
     if (values := contents.numbers(name)) is not None:

@@ -65,7 +65,13 @@ def matched(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     """
     pairs: dict[str, str] = {}
     left, right = list(names), list(others)
-    for key in (str, folded, _squeezed, _without_new):
+
+    def as_twin(header: str) -> str:
+        """A repeated header has its column's letter added, which differs from block to block."""
+        first = re.sub(r" \([A-Z]{1,3}\)$", "", header)
+        return folded(first) if first != header and first in (*pairs, *pairs.values()) else ""
+
+    for key in (str, folded, _squeezed, _without_new, as_twin):
         if not left or not right:
             break
         keys = [key(other) for other in right]

@@ -149,8 +149,9 @@ def _rows(
             yield row
     except csv.Error:
         raise KnnError(
-            f'Line {line + 1} of "{name}" opens a quotation mark (") that does not close. '
-            "Remove it, or save the file again from Excel."
+            f'Line {line + 1} of "{name}" opens a quotation mark (") that does not close, or has '
+            f"a cell of over {csv.field_size_limit():,} characters. Correct it, or save the file "
+            "again from Excel."
         ) from None
     check_extent(f'"{name}"', count, width)
 

@@ -27,7 +27,7 @@ from knn_excel.xlsx.marks import SheetMark, marked_columns, marked_sheets
 from knn_excel.xlsx.markup import Damaged
 from knn_excel.xlsx.package import Package, part_key
 from knn_excel.xlsx.refs import Area, area_of, column_of, on_sheet, split_sheet
-from knn_excel.xlsx.scan import Markings, SheetXml, refuse_doctype
+from knn_excel.xlsx.scan import Markings, SheetXml, check_ods_extent, refuse_doctype
 from knn_excel.xlsx.sheet import Sheet
 from knn_excel.xlsx.strip import UNCALCULATED, Cell, Strip, strips_of
 
@@ -126,6 +126,7 @@ class _Workbook(Book):
                 limits.check_part(name, part, entry.file_size, entry.compress_size)
         if "mimetype" in package:
             self.kind = "ods"
+            check_ods_extent(package, f'A sheet of "{name}"')
         elif package.workbook_part.endswith(".bin"):
             self.kind = "xlsb"
         else:

@@ -19,10 +19,12 @@ from knn_excel.xlsx.refs import Area, address, area_of, column_of
 
 _EDGE = 2**19  # bytes kept of each end of a sheet, to look up formulas and formats in
 _LONGEST_ROW = 2**26
+_TRUSTED = 2**24  # bytes; to check the extent that a larger sheet states would slow every job
 _MOST_STRAYS = 20
 _ROOMY = 2_000_000  # cells that cost little to hold, however few of them are filled
 
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]+\d+)""")
+_ROW_NUMBER = re.compile(rb"""\sr=["'](\d{1,7})""")
 _STYLE = re.compile(rb"""\ss=["'](\d{1,9})""")
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
 _BUILT_IN_FORMATS = {
@@ -61,8 +63,11 @@ class SheetXml:
         if area and area.bottom > 1 and self.size > 4 * _EDGE:
             if self.size > 20 * MOST_CELLS:
                 check_extent(what, area.bottom, area.right)
-            if area.bottom * area.right <= min(MOST_CELLS, max(_ROOMY, self.size // 10)):
+            is_dense = area.bottom * area.right <= min(MOST_CELLS, max(_ROOMY, self.size // 10))
+            if is_dense and (self.size > _TRUSTED or self._last_row() <= area.bottom):
                 return []
+        if self._pattern(rb"<c(?:\s(?![^>]*\br=)[^>]*)?/?>").search(self._edges[:50_000]):
+            check_extent(what, *self._counted_extent())
         rows, columns = self._filled_places(what)
         far = _far_from_the_rest(rows, columns)
         check_extent(what, *_extent(np.delete(rows, far), np.delete(columns, far)))
@@ -139,14 +144,22 @@ class SheetXml:
         return self._edges[start : end if end > 0 else start + 10_000]
 
     def _whole_rows(self) -> Iterator[bytes]:
-        rest = b""
-        for chunk in self.package.chunks(self.part):
-            if (end := chunk.rfind(b"row>")) >= 0:
-                yield rest + chunk[: end + 4]
-                rest = chunk[end + 4 :]
-            elif len(rest := rest + chunk) > _LONGEST_ROW:
-                raise Damaged("a row of it never ends")
-        yield rest
+        return _whole_rows(self.package, self.part)
+
+    def _last_row(self) -> int:
+        row, last = b"<%brow " % self._prefix, 0
+        for chunk in self._whole_rows():
+            if (at := chunk.rfind(row)) >= 0 and (number := _ROW_NUMBER.search(chunk, at)):
+                last = int(number[1])
+        return last
+
+    def _counted_extent(self) -> tuple[int, int]:
+        """Cells need not state their places; then they follow one another."""
+        row, cell, height, width = b"<%brow" % self._prefix, b"<%bc" % self._prefix, 0, 0
+        for chunk in self._whole_rows():
+            rows = chunk.split(row)[1:]
+            height, width = height + len(rows), max([width, *(r.count(cell) for r in rows)])
+        return max(height, self._last_row()), width
 
     def _filled_places(self, what: str) -> tuple[np.ndarray, np.ndarray]:
         cell = self._pattern(
@@ -165,7 +178,7 @@ class SheetXml:
 
     def _hidden_rows(self, chunk: bytes) -> Iterator[int]:
         for tag in self._pattern(rb"<row\s[^>]*hidden=[^>]*").findall(chunk):
-            if _HIDDEN.search(tag) and (number := re.search(rb"""\sr=["'](\d{1,7})""", tag)):
+            if _HIDDEN.search(tag) and (number := _ROW_NUMBER.search(tag)):
                 yield int(number[1]) - 1
 
     def _without_results(self, chunk: bytes) -> Iterator[tuple[Area, bool]]:
@@ -181,6 +194,40 @@ class SheetXml:
             reference = _REFERENCE.search(tag)
             if reference and not is_empty_text and (cell := area_of(reference[1].decode())):
                 yield cell, b"0" in (found[1] or b"")
+
+
+def check_ods_extent(package: Package, what: str) -> None:
+    """An .ods file can repeat a row or a cell a million times in a few bytes."""
+
+    def repeats(tag: bytes, unit: bytes) -> int:
+        found = re.match(rb"""[^>]*number-%b-repeated=["'](\d{1,9})""" % unit, tag)
+        return int(found[1]) if found else 1
+
+    refuse_doctype(package.read("content.xml", _EDGE))
+    height = width = 0
+    for chunk in _whole_rows(package, "content.xml"):
+        for row in chunk.split(b"<table:table-row"):
+            height += repeats(row, b"rows") if row[:1] in (b" ", b">", b"/") else 0
+            if (last := row.rfind(b"value-type=")) >= 0:
+                cells = row[: row.find(b">", last)].split(b"<table:table-cell")[1:]
+                plain = b"columns-repeated" not in row[: row.find(b">", last)]
+                width = max(
+                    width, len(cells) if plain else sum(repeats(c, b"columns") for c in cells)
+                )
+                check_extent(what, height, width)
+            if b"<table:table " in row:
+                height = width = 0
+
+
+def _whole_rows(package: Package, part: str) -> Iterator[bytes]:
+    rest = b""
+    for chunk in package.chunks(part):
+        if (end := chunk.rfind(b"row>")) >= 0:
+            yield rest + chunk[: end + 4]
+            rest = chunk[end + 4 :]
+        elif len(rest := rest + chunk) > _LONGEST_ROW:
+            raise Damaged("a row of it never ends")
+    yield rest
 
 
 def refuse_doctype(start: bytes) -> None:

@@ -189,6 +189,18 @@ def test_a_sheet_past_the_limit_is_refused(tmp_path):
         cells(b"1," * 20_000)
 
 
+def test_an_ods_sheet_that_repeats_itself_past_the_limit_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr(
+            "content.xml",
+            '<table:table ><table:table-row table:number-rows-repeated="900000"><table:table-cell '
+            'office:value-type="float" table:number-columns-repeated="100"/></table:table-row>',
+        )
+    with pytest.raises(KnnError, match="40,000,000 cells"):
+        open_book(path)
+
+
 def test_a_part_that_unpacks_to_too_much_is_refused(tmp_path):
     path = saved(tmp_path / "a.xlsx", WHOLE)
     rewritten(path, "xl/sharedStrings.xml", lambda xml: xml + b" " * limits.SMALL_PART)

@@ -20,8 +20,7 @@ from knn_excel.model.splits import Split
 from knn_excel.progress import announce
 
 _MOST_FOLDS = 10
-_FEWEST_ROWS, _MOST_ROWS = 200, 20_000  # that a model is cut down to, in one fold
-_MOST_SHARES = 300_000  # rows times classes, which a forest keeps at every branch
+_FEWEST_ROWS, _MOST_ROWS = 100, 20_000  # that a model is cut down to, in one fold
 _PERIODS = 4
 _GROUP_PARTS = 3
 
@@ -163,14 +162,14 @@ class _Field:
         terms = np.where(self._problem.categorical, levels.clip(max=MOST_LEVELS), 1)[columns].sum()
         classes = max(problem.classes, 1)
         each = terms * (classes if classes > 2 else 1) * len(self.folds)
-        most = min(rival.allowance / each, _MOST_ROWS, _MOST_SHARES / classes)
+        most = min(rival.allowance / each, _MOST_ROWS, rival.most_shares / classes)
         return int(most) // 100 * 100
 
     def why_not(self, rival: Rival) -> str:
         """Return which columns it lacks, or "size", or "" if it can take part."""
         if not len(self._columns[rival.takes]):
             return rival.takes
-        return "size" * (self._most_rows(rival) < min(_FEWEST_ROWS, len(self.folds[0].learn)) / 2)
+        return "size" * (self._most_rows(rival) < max(_FEWEST_ROWS, 3 * self._problem.classes))
 
     def limits(self, rival: Rival) -> tuple[int, int]:
         """How many columns it uses, and the rows that it is cut down to, or 0."""

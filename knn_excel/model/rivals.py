@@ -77,6 +77,7 @@ class Rival:
     takes: str = "all"  # which columns: all, numbers, switches or counts
     read: Callable[[Terms, Floats], Floats] = Terms.scaled
     linear: bool = False
+    most_shares: float = np.inf  # rows times classes, for a model that keeps so many in memory
 
 
 def _plain(kind: Callable[..., Any], **options: Any) -> Fit:
@@ -151,5 +152,5 @@ FOR_CLASSES = (
     Rival(
         "Multinomial naive Bayes", _plain(naive_bayes.MultinomialNB), 2e8, "counts", Terms.counts
     ),
-    Rival("Random forest", _forest(ensemble.RandomForestClassifier), 2e7),
+    Rival("Random forest", _forest(ensemble.RandomForestClassifier), 2e7, most_shares=3e5),
 )

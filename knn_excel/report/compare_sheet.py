@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from knn_excel.errors import counted
-from knn_excel.model.outcome import KNN, LASSO
+from knn_excel.model.outcome import KNN, LASSO, Coefficients
 from knn_excel.report import comparison, look
 from knn_excel.report.charts import bars, new_chart
 from knn_excel.report.page import Field, Page
+from knn_excel.report.records import Record, records
 from knn_excel.report.run import Run
 from knn_excel.report.story import SCORE_TITLES, baseline_words, score_format
 from knn_excel.report.wording import one_line, quoted
@@ -24,9 +25,12 @@ def write_compare(draft: Draft, run: Run) -> None:
     page.text(comparison.verdict(run), "lead")
     if compared.contenders:
         _write_standings(page, run)
+    second_page = page.row
     if compared.coefficients:
-        _write_coefficients(page, run)
+        _write_coefficients(page, run, compared.coefficients)
     page.finish()
+    if compared.coefficients and second_page not in page.sheet.hbreaks:
+        page.sheet.set_h_pagebreaks([second_page])
 
 
 def _subtitle(run: Run) -> str:
@@ -42,14 +46,16 @@ def _write_standings(page: Page, run: Run) -> None:
     compared, fields = run.outcome.comparison(), comparison.model_fields(run)
     names = [*fields["model"], "Baseline"]
     marked = {names.index(KNN): "answer", len(names) - 1: "muted"}
-    gaps = ["could be chance" if near else "clearly behind" for near in fields["near_best"][1:]]
+    gaps = ["could be chance" if near else "clearly behind" for near in fields["near_best"]]
+    winners = fields["value"].count(fields["value"][0])
+    gaps[:winners] = ["best"] * winners
     learned = [f"{rows:,} rows" if rows else "no sample" for rows in fields["sample_rows"]]
     scores, title = [*fields["value"], compared.baseline], SCORE_TITLES[run.outcome.score.name]
     page.heading("The models, best first")
     columns = [
         Field("Model", names),
         Field(title, scores, score_format(run)),
-        Field("Gap to the best", ["best", *gaps, None], align="right"),
+        Field("Gap to the best", [*gaps, None], align="right"),
         Field("Columns used", [*fields["columns"], None]),
     ]
     if any(fields["sample_rows"]):
@@ -75,6 +81,7 @@ def _write_chart(page: Page, run: Run, body: Area, ours: int) -> None:
     chart.add_series(
         {"name": title, **places, **bars(look.BLUE, score_format(run)), "points": points}
     )
+    chart.set_plotarea({"layout": {"x": 0.27, "y": 0.15, "width": 0.68, "height": 0.81}})
     page.chart(chart, 690, 60 + 24 * count)
 
 
@@ -104,49 +111,44 @@ def _remarks(run: Run) -> list[str]:
     return said + [f"{name} was left out. {why}" for name, why in comparison.skipped(run).items()]
 
 
-def _write_coefficients(page: Page, run: Run) -> None:
-    fitted = run.outcome.comparison().coefficients
-    assert fitted is not None
-    fields = {
-        name: cells[:_MOST_LINES] for name, cells in comparison.coefficient_fields(run).items()
-    }
-    terms = [
-        name if level is None else f"{name}: {one_line(level)} (against {one_line(usual)})"
-        for name, level, usual in zip(
-            fields["column"], fields["category"], fields["against"], strict=True
-        )
-    ]
-    if len(fitted.classes) > 1:
-        terms = [
-            f"[{one_line(label)}] {term}"
-            for label, term in zip(fields["label"], terms, strict=True)
-        ]
+def _write_coefficients(page: Page, run: Run, fitted: Coefficients) -> None:
     page.heading("The coefficients of the linear models")
     if LASSO in fitted.models:
         page.text(comparison.lasso_sentence(run))
-    page.text(_meaning(run), "note")
-    page.gap(4)
-    columns = [Field("Column", terms, widest=50)]
-    for model in fitted.models:
-        numbers = [
-            float(f"{number:.4g}") if abs(number) < 1000 else round(number)
-            for number in fields[model]
-        ]
-        zeros = {at: "flag" for at, number in enumerate(numbers) if number == 0}
-        columns.append(Field(model, numbers, marked=zeros))
-    page.table(columns)
-    if len(terms) == _MOST_LINES:
-        page.text(f"Only the first {_MOST_LINES:,} lines are shown. --json gives them all.", "note")
+    page.text(_meaning(run, fitted), "note")
+    lines, size = records(comparison.coefficient_fields(run)), len(fitted.columns) + 1
+    for start in range(0, min(len(lines), _MOST_LINES), size):
+        if len(fitted.classes) > 1:
+            page.heading(f"For {quoted(lines[start]['label'])}")
+        else:
+            page.gap(4)
+        own = lines[start : start + size]
+        terms = Field("Column", list(map(_term, own)), widest=56)
+        page.table([terms, *(_coefficient_field(model, own) for model in fitted.models)])
+    if start + size < len(lines):
+        page.text("The other labels' coefficients are left out here. --json gives them.", "note")
 
 
-def _meaning(run: Run) -> str:
-    fitted = run.outcome.comparison().coefficients
-    assert fitted is not None
+def _term(line: Record) -> str:
+    if line["category"] is None:
+        return one_line(line["column"])
+    category, usual = (one_line(line[key], 24) for key in ("category", "against"))
+    return f"{one_line(line['column'], 30)}: {category} (against {usual})"
+
+
+def _coefficient_field(model: str, lines: list[Record]) -> Field:
+    """Coefficients differ too much in size for one number format, so each keeps four digits."""
+    exact = (line[model] for line in lines)
+    numbers = [float(f"{number:.4g}") if abs(number) < 1000 else round(number) for number in exact]
+    return Field(model, numbers, marked={at: "flag" for at, n in enumerate(numbers) if n == 0})
+
+
+def _meaning(run: Run, fitted: Coefficients) -> str:
     moved = one_line(run.target.name)
     if len(fitted.classes) == 1:
         moved = f"the log-odds of {quoted(run.target.categories[fitted.classes[0]])}"
     elif len(fitted.classes):
-        moved = "the log-odds of the label in brackets"
+        moved = "the log-odds of a label"
     return (
         f"Each is the change in {moved} for one more unit of a column (a day, for a date), or for "
         "a category in place of the commonest one, with the rest held equal. The terms that "

@@ -33,11 +33,11 @@ def verdict(run: Run) -> str:
     theirs, ours = (score_text(run, contender.value) for contender in (other, knn))
     opening = f"Of {len(contenders)} models tested on the same rows,"
     if other.value == knn.value:
-        return f"{opening} kNN and {name} did best, each with {ours}."
+        return f"{opening} kNN shares first place with {name}, at {ours}."
     luck = "a gap small enough to be chance" if second.near_best else "a clear lead"
     if knn is best:
         return f"{opening} kNN did best, with {ours} against {theirs} for {name}: {luck}."
-    luck = "a gap small enough to be chance" if knn.near_best else "a clear lead over it"
+    luck = "a gap small enough to be chance" if knn.near_best else "a clear lead"
     return f"{opening} {name} did best, with {theirs} against {ours} for kNN: {luck}."
 
 

@@ -86,7 +86,7 @@ class _MapPage(Page):
         """Each shade's name and color."""
         run, shading = self._run, self._map.shading
         if shading.classes is not None:
-            names = [one_line(label, 20) for label in take(run.target.categories, shading.classes)]
+            names = [one_line(label, 24) for label in take(run.target.categories, shading.classes)]
             rest = [("other labels", look.GREY)] * (len(names) < len(run.answers.classes))
             return [*zip(names, look.SERIES, strict=False), *rest]
         edges = [run.answers.text(edge) for edge in shading.edges.tolist()]
@@ -167,9 +167,10 @@ class _MapPage(Page):
             self._label((top + height + 1, left, 1, ACROSS), self._name(across), bold=True)
         if up.column != LABEL:
             self._label((top - 1, 0, 1, 1), one_line(self._name(up), 22), bold=True, align="right")
-            for start, size, word, lean in self._side_labels(up, height, 2):
-                box = top + height - start - size, 0, size, 1
-                self._label(box, word, align="right", valign=("bottom", "vcenter", "top")[lean])
+            labels = self._side_labels(up, height, 1)
+            words = {height - 1 - start - size // 2: word for start, size, word, _ in labels}
+            style = self.style("note", font_size=8, align="right", text_wrap=False)
+            self.sheet.write_columns(top, 0, [Cells(list(map(words.get, range(height))), style)])
         self.row = top
         for _ in range(height):
             self.gap(_SQUARE)

@@ -80,8 +80,8 @@ def _class_lead(run: Run, quality: ClassQuality) -> str:
     actual, predicted, rows = quality.mix_ups[0].tolist()
     return (
         f"{quality.right:,} of {counted(tested, 'tested row')} were predicted right. The commonest "
-        f"mistake was to take {quoted(names[actual])} for {quoted(names[predicted])}, in "
-        f"{counted(rows, 'row')}."
+        f"mistake was to predict {quoted(names[predicted])} where the answer was "
+        f"{quoted(names[actual])}, in {counted(rows, 'row')}."
     )
 
 

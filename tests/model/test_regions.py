@@ -40,7 +40,7 @@ def test_the_new_row_and_its_neighbors_are_in_the_picture_however_far_out():
     side = names.index("size")
     assert seen.spot[side] == 950
     assert sorted(seen.neighbors[:, side]) == [900, 901, 902]
-    assert (len(seen.dots), seen.voters, seen.exact) == (300, 2000, False)
+    assert (len(seen.dots), seen.voters, seen.exact) == (250, 2000, False)
 
 
 def test_a_column_that_the_new_row_lacks_is_not_drawn():

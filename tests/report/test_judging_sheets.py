@@ -91,7 +91,7 @@ ODD_TABLES = {
     "two rows": [SHOP[0], SHOP[1], SHOP[-1], *NEW],
     "one column": table(["Size", "Price"], lambda r, at: [r.random(), r.random()]),
     "hundreds of classes": table(
-        ["A", "B", "Kind"], lambda r, at: [r.random(), r.random(), f"kind {at % 200}"], 600
+        ["A", "B", "Kind"], lambda r, at: [r.random(), r.random(), f"kind {at % 150}"], 450
     ),
     "dates": table(
         ["Day", "Done"],

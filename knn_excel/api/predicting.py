@@ -46,8 +46,13 @@ class Predictor:
         outcome = self.solver.outcome(new_cases(table), table.target.new_values)
         return Run(table, outcome, self.settings)
 
+    def values(self, table: Table) -> Floats:
+        """The new rows' predictions and nothing else, which is the least work."""
+        cases, k = new_cases(table), self.solver.choice.k
+        return self.solver.model.answers(cases, cases.groups, np.array([k]))[0]
+
     def verdicts(self, table: Table, listing: bool = False) -> Verdicts:
-        """The new rows' answers, with no score: the least work."""
+        """The new rows' answers and their neighbors, with no score."""
         return Verdicts.of(self.solver.model, self.solver.choice.k, new_cases(table), listing)
 
     def distances(self, table: Table) -> tuple[Floats, Ints]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from knn_excel.errors import KnnError
 from knn_excel.report.stored_settings import naming_cells, read_settings, settings_sheet_of
-from knn_excel.settings import Settings
+from knn_excel.settings import Settings, setting_named
 from knn_excel.table.read import read_table
 from knn_excel.table.typed import Table
 from knn_excel.xlsx.read import Book, open_book
@@ -45,8 +45,9 @@ class Request:
             source = open_book(Path(source).expanduser(), flags.over(stored).encoding)
         if other is None and isinstance(source, Book):
             other, stored = source, read_settings(source, verb)
-        if new is not None:
-            stored = replace(stored, new=None)
+        # What was passed wins over the sheet, even if it is "auto" or another file.
+        passed = (name for name, value in keywords.items() if value is not None)
+        stored = replace(stored, **{setting_named(name, verb).name: None for name in passed})
         return cls(verb, source, new, flags, flags.over(stored), other)
 
     @property

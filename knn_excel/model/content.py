@@ -1,6 +1,6 @@
 """What a table's content alone says: the order of its rows and columns, and which rows repeat."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,21 +37,28 @@ def equal_rows(columns: Iterable[np.ndarray]) -> Ints:
     return np.unique(row_hashes(columns), return_inverse=True)[1]
 
 
+def rounded(column: Floats) -> Hashes:
+    """The bits of about seven digits. Programs differ in the last digits that they save."""
+    return (_bits(column) + np.uint64(1 << 27)) >> 28
+
+
 def column_order(values: Floats, labels: Floats) -> Ints:
     """Order the columns by their values, and by the rest of the rows that those stand in."""
-    context = _mixed(_bits(labels))
-    for _ in range(3):
-        keys = np.array([_mixed(_bits(column) + context).sum() for column in values.T])
+    context = _mixed(rounded(labels))
+    for bits in (rounded, rounded, rounded, _bits):
+        keys = np.array([_mixed(bits(column) + context).sum() for column in values.T])
         if len(set(keys.tolist())) == len(keys):
             break
         for key, column in zip(keys, values.T, strict=True):
-            context = context + _mixed(_bits(column) + key)
+            context = context + _mixed(bits(column) + key)
     return np.argsort(keys, kind="stable")
 
 
-def row_order(hashes: Hashes, ids: Ints | None) -> Ints:
+def row_order(hashes: Hashes, tie_breaks: Callable[[], Sequence[np.ndarray]]) -> Ints:
     """A shuffle that depends on content alone, so that any leading part is a fair sample."""
-    order = np.argsort(hashes, kind="stable") if ids is None else np.lexsort((ids, hashes))
+    order = np.argsort(hashes)
+    if (hashes[order[1:]] == hashes[order[:-1]]).any():
+        order = np.lexsort((*reversed(tie_breaks()), hashes))
     return order[np.argsort(_mixed(np.arange(1, len(order) + 1, dtype=np.uint64)))]
 
 

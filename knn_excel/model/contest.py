@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from knn_excel.arrays import Floats, Ints
-from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.fitted import Model
 from knn_excel.model.problem import Problem
 from knn_excel.model.recipe import Plan, Recipe
 from knn_excel.model.scores import Measure
@@ -16,7 +16,6 @@ from knn_excel.model.tuning.candidates import candidates
 from knn_excel.model.tuning.heats import Heats
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
-from knn_excel.model.vote import Tally
 
 # Up to so many rows, each fold's k is chosen by a search of the other rows alone. Above, it comes
 # from the other rows' held-out answers, in which the fold's labels have only a slight part.
@@ -31,20 +30,7 @@ class Choice:
 
 def answers_at(model: Model, rows: Ints, groups: Ints, ks: Ints, stage: str = "") -> Floats:
     """Return ks by rows: what a Measure scores, for labeled rows that may not use `groups`."""
-    problem, answers = model.problem, np.full((len(ks), len(rows)), np.nan)
-
-    def record(sitting: Sitting) -> None:
-        tally = Tally(sitting.found, ks)
-        if not problem.classes:
-            lines = model.averages(sitting, tally, model.recipe)
-        elif problem.positive is None:
-            lines, _ = model.winners(model.election(sitting, tally, model.recipe))
-        else:
-            lines = model.election(sitting, tally, model.recipe).share_of(problem.positive)
-        answers[:, sitting.found.queries] = lines
-
-    model.convene(problem.known[rows], groups, int(ks[-1]), record, stage)
-    return answers
+    return model.answers(model.problem.known[rows], groups, ks, model.problem.positive, stage)
 
 
 def _owners(splits: Sequence[Split]) -> Ints:

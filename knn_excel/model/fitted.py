@@ -107,6 +107,25 @@ class Model:
             queries = self.space.positions(cases.values, labeled=False)[usable]
             self._index.search(queries, k, seat, limits and limits[usable], stage)
 
+    def answers(
+        self, cases: Cases, groups: Ints, ks: Ints, share_of: int | None = None, stage: str = ""
+    ) -> Floats:
+        """Return ks by cases: the predictions, or else the share of one class."""
+        answers = np.full((len(ks), len(cases)), np.nan)
+
+        def record(sitting: Sitting) -> None:
+            tally = vote.Tally(sitting.found, ks)
+            if not self.problem.classes:
+                lines = self.averages(sitting, tally, self.recipe)
+            elif share_of is None:
+                lines, _ = self.winners(self.election(sitting, tally, self.recipe))
+            else:
+                lines = self.election(sitting, tally, self.recipe).share_of(share_of)
+            answers[:, sitting.found.queries] = lines
+
+        self.convene(cases, groups, int(ks[-1]), record, stage)
+        return answers
+
     def _differences(self, found: Found, values: Floats) -> Floats:
         own, (by_column, totals) = self.effects_of(values, labeled=False), self._point_effects
         differences = np.nansum(own, axis=1)[:, None] - totals[found.points]

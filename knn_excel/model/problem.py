@@ -62,16 +62,22 @@ class Problem:
     def value_hashes(self) -> content.Hashes:
         return content.row_hashes(self.known.values[:, column] for column in self.column_order)
 
+    @property
+    def _labels_and_rules(self) -> list[Floats]:
+        rules = (self.known.within, self.known.before, self.known.group)
+        return [self.labels, *(column for column in rules if column is not None)]
+
     @cached_property
     def _hashes(self) -> content.Hashes:
-        rules = (self.known.within, self.known.before, self.known.group)
-        given = [column for column in rules if column is not None]
-        return content.row_hashes([self.value_hashes, self.labels, *given])
+        return content.row_hashes([self.value_hashes, *self._labels_and_rules])
 
     @cached_property
     def order(self) -> Ints:
         """Every row, in an order that neither sorting the sheet nor moving its columns changes."""
-        return content.row_order(self._hashes, self.ids)
+        columns = [self.known.values[:, column] for column in self.column_order]
+        hashes = content.row_hashes(map(content.rounded, columns + self._labels_and_rules))
+        ids = [] if self.ids is None else [self.ids]
+        return content.row_order(hashes, lambda: [self._hashes, *ids])
 
     @cached_property
     def has_equal_rows(self) -> bool:

@@ -75,13 +75,23 @@ class Space:
         coded = np.array([axis.coded for axis in self.axes])
         return Ruler(POWERS.get(self.metric, self.p), units, coded)
 
+    @cached_property
+    def _plain_columns(self) -> Ints | None:
+        """The column of each axis, if every position is just the value."""
+        readings = [reading for axis in self.axes for reading in axis.readings]
+        plain = all(reading.form in ("value", "category") for reading in readings)
+        return np.array([reading.column for reading in readings]) if plain else None
+
     def positions(self, values: Floats, labeled: bool) -> Floats:
         """Return rows by axes: what the ruler measures, or the vectors whose angle counts."""
         positions = np.empty((len(values), len(self.axes)))
         for start in range(0, len(values), 8192):  # a piece at a time stays in the cache
             piece = values[start : start + 8192]
-            columns = [axis.positions(piece, labeled) for axis in self.axes]
-            positions[start : start + 8192] = np.array(columns).T
+            if self._plain_columns is None or np.isnan(piece).any():
+                piece = np.array([axis.positions(piece, labeled) for axis in self.axes]).T
+            else:
+                piece = piece[:, self._plain_columns]
+            positions[start : start + 8192] = piece
         if self.metric in ANGLES:
             return (positions - [axis.center for axis in self.axes]) * self.ruler.units
         return positions

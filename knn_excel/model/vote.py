@@ -14,7 +14,7 @@ def strengths(distances: Floats, vote: str) -> Floats:
         return np.ones_like(distances)
     if vote == "similarity":
         return 1 / (1 + distances)
-    nearest = np.nan_to_num(distances[:, :1], posinf=0)
+    nearest = np.where(distances[:, :1] < np.inf, distances[:, :1], 0)
     if vote == "kernel":
         return np.exp(nearest - distances)
     # Under inverse, exact matches take the whole vote.

@@ -80,13 +80,12 @@ class Index:
         rows, axes = self.points.shape
         gaps = len(queries) * self.points.size
         loaded = _SCAN in sys.modules
-        ranged = limits is not None and bool((limits.end - limits.first < rows).any())
-        plain = not (ranged or self.ruler.coded.any() or np.isnan(queries).any())
         kind: type = Scan
         if gaps < (_WORTH_A_SCAN if loaded else _WORTH_COMPILED_CODE):
             kind = Everything
-        elif plain and rows > 2000 * 3**axes and len(queries) > 1000 and self.ruler.power <= 2:
-            kind = Tree
+        elif rows > 2000 * 3**axes and len(queries) > 1000 and self.ruler.power <= 2:
+            ranged = limits is not None and (limits.end - limits.first < rows).any()
+            kind = Tree if self.ruler.is_plain(queries) and not ranged else Scan
         if kind not in self._shortlists:
             self._shortlists[kind] = kind(self.points, self.ruler, self.groups)
         return self._shortlists[kind]

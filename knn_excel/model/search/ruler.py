@@ -24,6 +24,18 @@ class Ruler:
     def _caps(self) -> Floats:
         return np.where(self.coded, 1.0, np.inf)
 
+    @cached_property
+    def _all_numbers(self) -> bool:
+        return not self.coded.any()
+
+    @cached_property
+    def _unscaled(self) -> bool:
+        return bool((self.units == 1).all())
+
+    def is_plain(self, queries: Floats) -> bool:
+        """Whether every gap is a plain difference: no codes, and no blanks."""
+        return self._all_numbers and not np.isnan(queries).any()
+
     def caps(self, queries: Floats) -> Floats:
         """The most that each gap counts for: nothing where the query is blank."""
         return np.where(np.isnan(queries), 0.0, self._caps)
@@ -32,9 +44,9 @@ class Ruler:
         """Lengths along each axis, which is the last dimension. They may be negative."""
         # Subtracting before scaling keeps small gaps between large values exact.
         gaps = points - queries
-        if self.coded.any() or np.isnan(queries).any():
+        if not self.is_plain(queries):
             np.fmin(np.abs(gaps, out=gaps), self.caps(queries), out=gaps)
-        if (self.units != 1).any():
+        if not self._unscaled:
             gaps *= self.units
         return gaps
 

@@ -32,7 +32,7 @@ def predictions(
     new_x: Any, known_x: Any, known_y: Any, k: Any = None, options: Any = None
 ) -> Block:
     table, predictor = _prepared(new_x, known_x, known_y, k, options)
-    answers = labels_of(table, predictor.verdicts(table).values)
+    answers = labels_of(table, predictor.values(table))
     return _with_gaps([[answer] for answer in answers], table.new)
 
 

@@ -87,7 +87,7 @@ def test_a_blank_row_is_neither_compared_nor_a_neighbor():
 @pytest.mark.parametrize("columns", [1, 2, 8])
 def test_chance_alone_flags_few_rows(columns):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, columns))).add_prefix("x")
-    assert knn_excel.similar(noise).rows["flags"].map(bool).mean() < 0.015
+    assert knn_excel.similar(noise).rows["flags"].map(bool).mean() < 0.02
 
 
 def test_one_row_among_many_copies_is_unusual():

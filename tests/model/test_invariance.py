@@ -18,6 +18,10 @@ CASES = {
     **{f"{shape}, numbers": (tied(shape, None), {"tune": "k"}) for shape in SHAPES},
     "folds": (tied("ties", "ab"), {"tune": "k", "validate": 4}),
     "share": (tied("mixed", None), {"tune": "k", "validate": 0.3, "test": 0.2}),
+    "pasted": (
+        tied("categories", "ab", 150)[:12] + tied("categories", "ab", 150) * 2,
+        {"tune": "k"},
+    ),
     "cosine": (tied("blanks", "ab"), {"tune": "k", "metric": "cosine"}),
     "call list": (tied("categories", "ab"), {"tune": "k", "positive": "a"}),
     "rules": (

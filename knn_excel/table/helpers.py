@@ -16,6 +16,7 @@ from knn_excel.table.block import Block
 from knn_excel.table.copies import MOST_ROWS, follows, is_distance, looks_scaled
 from knn_excel.table.kinds import Contents
 from knn_excel.table.names import matched
+from knn_excel.table.target import without_value
 from knn_excel.xlsx.refs import column_of, letters
 
 DISTANCE = "a helper column: a distance, or a step toward one"
@@ -24,8 +25,8 @@ _OWN_ROW = re.compile(r"(?<![\w!$])\$?([A-Z]{1,3})(\d+)(?![\w(])")
 _STRUCTURED = re.compile(r"(?:\[#This Row\],|@)\[?([^\]]+)\]")
 _FIXED = r"(?:(?:'[^']+'|\w+)!)?\$?[A-Z]{1,3}\$\d+"
 _GAP = re.compile(rf"-\(?{_FIXED}|{_FIXED}\)?-")
-_MEASURES = re.compile(r"\^ ?2|POWER\(|ABS\(|SQRT\(|SUMSQ\(", re.I)
 _SCALES = re.compile(r"STANDARDIZE\(|/.*(?:\$\d|MAX\(|STDEV)", re.I)
+_MOST_POINTS = 5
 _MOST_FITTED = 60
 
 
@@ -93,11 +94,11 @@ class _Helpers:
 
     def _is_distance(self, name: str) -> bool:
         state = self._in_new(name)
+        is_plain = words.WORKING(name) or any(map(_measures_a_gap, self._formulas(name)))
         if state == "own":
-            return False
-        if words.WORKING(name) or any(map(_measures_a_gap, self._formulas(name))):
-            return True
-        return (state in ("lacking", "zero") or self._says(name)) and self._fits_a_distance(name)
+            return is_plain and self._fits_a_distance(name)
+        is_suspect = state in ("lacking", "zero") or self._says(name)
+        return is_plain or (is_suspect and self._fits_a_distance(name))
 
     def _fits_a_distance(self, name: str) -> bool:
         values = self._numbers.get(name)
@@ -121,18 +122,19 @@ class _Helpers:
             return False
         steps = [s for found in self.found if (s := self.contents.numbers(found)) is not None]
         return (
-            is_distance(values, columns, self._point(values, features))
+            any(is_distance(values, columns, point) for point in self._points(values, features))
             or follows(values, steps)
             or follows(values**2, steps)
         )
 
-    def _point(self, values: Floats, features: dict[str, Floats]) -> list[float]:
-        """Return the row that the distances may be from."""
+    def _points(self, values: Floats, features: dict[str, Floats]) -> list[list[float]]:
+        """Return the rows that the distances may be from."""
         if (zeros := np.flatnonzero(values == 0)).size:
-            return [column[zeros[-1]] for column in features.values()]
-        return (
-            [self.new.strips[self._pairs[name]].numbers[0] for name in features] if self.new else []
-        )
+            return [[column[zeros[-1]] for column in features.values()]]
+        if not self.new:
+            return [[]]
+        columns = [self.new.strips[self._pairs[name]].numbers[:_MOST_POINTS] for name in features]
+        return np.transpose(columns).tolist()
 
     def _scaled_from(self, name: str) -> str:
         if name not in self._seeming_scaled:
@@ -185,7 +187,8 @@ class _Helpers:
     def _seems_scaled(self, name: str, values: Floats) -> bool:
         if self._says_scaled(name) or looks_scaled(values) or looks_scaled(values[self._labeled]):
             return True
-        return self._in_new(name) == "lacking" or (self._in_new(name) != "own" and self._says(name))
+        state = self._in_new(name)
+        return state in ("lacking", "zero") or (state != "own" and self._says(name))
 
     def _source(self, name: str) -> str:
         """Return the helper column, or the target, from which a column was worked out."""
@@ -193,19 +196,33 @@ class _Helpers:
         for source in self._read_by(name):
             if source in distances or source == self.target:
                 return source
-        suspect = (
-            words.RANK(name)
-            or self._in_new(name) == "lacking"
-            or (self._says(name) and self._in_new(name) != "own")
-        )
-        # With no target yet, a label that splits near rows from far ones is no helper.
-        if not suspect or (
-            self.target is None
-            and not self._says(name)
-            and len(np.unique(self.block.digests([name]))) <= len(self.block) / 2
-        ):
+        state, says = self._in_new(name), self._says(name)
+        if state == "lacking" and self.target and self._restates(name, self.target):
+            return self.target
+        if not distances or (state == "own" and not words.RANK(name)):
             return ""
-        return next((source for source in distances if self._in_step(name, source)), "")
+        # A label can split near rows from far ones, and so can any column of a few values.
+        is_varied = 2 * len(np.unique(self.block.digests([name]))) > max(len(self.block), 10)
+        if state == "lacking":
+            is_suspect = says or is_varied or self.target is not None
+        else:
+            is_suspect = says or (not state and is_varied and len(self._rest()) > 2)
+        return next((d for d in distances if is_suspect and self._in_step(name, d)), "")
+
+    def _restates(self, name: str, target: str) -> bool:
+        """Return whether a column is the label again: as a code, or as one series of a chart."""
+        rows = self.block.take(~without_value(self.block.strips[target]))
+        labels, filled = rows.digests([target]), ~without_value(rows.strips[name])
+        classes = len(np.unique(labels))
+        if len(rows) < max(10, 3 * classes) or not filled.any() or classes < 2:
+            return False
+        if not filled.all():
+            return bool(np.array_equal(filled, labels == labels[filled.argmax()]))
+        return (
+            classes
+            == len(np.unique(rows.digests([name])))
+            == len(np.unique(rows.digests([name, target])))
+        )
 
     def _in_step(self, name: str, source: str) -> bool:
         """Return whether a column rises or falls with another, or is filled where that is low."""
@@ -247,4 +264,6 @@ class _Helpers:
 
 def _measures_a_gap(formula: str) -> bool:
     formula = formula.replace(" ", "")
-    return "SUMXMY2(" in formula.upper() or bool(_GAP.search(formula) and _MEASURES.search(formula))
+    return "SUMXMY2(" in formula.upper() or bool(
+        _GAP.search(formula) and words.MEASURES.search(formula)
+    )

@@ -1,4 +1,4 @@
-"""One new row that has no header of its own: typed as a setting, or left somewhere on the sheet."""
+"""New rows with no header of their own: typed as a setting, or left somewhere on the sheet."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -18,6 +18,7 @@ _REFERENCE = r"\$?[A-Z]{1,3}\$?\d+"
 _DIFFERENCE = re.compile(
     rf"(?<![!\w$])({_REFERENCE}(?::{_REFERENCE})?)[-,]({_REFERENCE}(?::{_REFERENCE})?)"
 )
+_FIXED_ROW = re.compile(r"\$\d")
 _MOST_LABELS = 200
 
 Places = Mapping[str, tuple[int, int]]
@@ -51,88 +52,97 @@ def typed_row(text: str, table: Block) -> Block:
 
 def loose_row(table: Block, target: str | None, others: list[Block]) -> Block | None:
     """Look for a new row on the table's sheet, or as a list of names and values on any."""
-    if not table.sheet or not table.area:
+    if not (sheet := table.sheet) or not (area := table.area):
         return None
-    searches = [(table.sheet, _measured_from(table)), (table.sheet, _under_a_label(table, target))]
-    searches += [(block.sheet, _listed(block, table, target)) for block in others if block.sheet]
-    for sheet, found in searches:
-        for places in found:
-            return _row(sheet, places, table)
-    return None
+    searches = [
+        (sheet, _measured_from(table, sheet, area)),
+        *((block.sheet, _listed(block, table, target)) for block in others if block.sheet),
+        (sheet, _by_a_label(table, target, sheet, area)),
+        (sheet, _alone(table, target, others)),
+    ]
+    return next((_row(on, places, table) for on, found in searches for places in found), None)
 
 
 def _row(sheet: Sheet, places: Places, table: Block) -> Block:
     rows, columns = zip(*places.values(), strict=True)
+    is_across, count = len(set(rows)) == 1, 1
+    while is_across and _goes_on(sheet, places, count, table):
+        count += 1
+    cells = {
+        name: sheet.columns[places[name][1]].take(slice(places[name][0], places[name][0] + count))
+        if is_across
+        else Strip.of([sheet.cell(*places[name])])
+        for name in table.strips
+        if name in places
+    }
     return Block(
-        {name: Strip.of([sheet.cell(*places[name])]) for name in table.strips if name in places},
-        np.array([min(rows)]),
-        {name: column for name, (_, column) in places.items()} if len(set(rows)) == 1 else {},
-        area=Area(min(rows), min(columns), max(rows) + 1, max(columns) + 1),
+        cells,
+        np.arange(count) + min(rows),
+        {name: column for name, (_, column) in places.items()} if is_across else {},
+        area=Area(min(rows), min(columns), max(rows) + count, max(columns) + 1),
         sheet=sheet,
         file=table.file,
     )
 
 
-def _measured_from(table: Block) -> Iterator[Places]:
+def _goes_on(sheet: Sheet, places: Places, down: int, table: Block) -> bool:
+    """Return whether another new row stands so far below, and not the first one scaled."""
+    below = [
+        (row + down, column)
+        for row, column in places.values()
+        if _is_number(sheet.cell(row, column))
+    ]
+    if not below or (table.area and table.area.holds(*below[0])) or sheet.formula(*below[0]):
+        return False
+    label = words.shown(sheet.cell(below[0][0], min(column for _, column in below) - 1))
+    is_worked = words.announces_working(label) or words.FIGURES(label)
+    return not is_worked and all(_is_number(sheet.cell(*place)) for place in below)
+
+
+def _measured_from(table: Block, sheet: Sheet, area: Area) -> Iterator[Places]:
     """The user's own distance formulas say where the new row is: (A2-$F$2)^2."""
-    assert table.sheet and table.area
     names, places = {at: name for name, at in table.columns.items()}, {}
     formulas = [table.formula(name).replace(" ", "") for name in table.strips]
-    for formula in formulas:
-        if not re.search(r"\^2|POWER\(|ABS\(|SUMXMY2\(|SUMSQ\(", formula):
-            continue
-        for pair in _DIFFERENCE.findall(formula):
-            fixed, own = sorted(pair, key=lambda text: not re.search(r"\$\d", text))
-            point, cells = area_of(fixed), area_of(own)
-            if (
-                point
-                and cells
-                and re.search(r"\$\d", fixed)
-                and cells.top == table.rows[0]
-                and not point.meets(table.area)
-            ):
-                for step, column in enumerate(range(cells.left, cells.right)):
-                    if (
-                        column in names
-                        and table.sheet.cell(point.top, point.left + step) is not None
-                    ):
-                        places[names[column]] = (point.top, point.left + step)
-    if places and not any(table.sheet.formula(*place) for place in places.values()):
+    for pair in _DIFFERENCE.findall(" ".join(filter(words.MEASURES.search, formulas))):
+        fixed, own = sorted(pair, key=lambda text: not _FIXED_ROW.search(text))
+        point, cells = area_of(fixed) if _FIXED_ROW.search(fixed) else None, area_of(own)
+        if point and cells and cells.top == table.rows[0] and not point.meets(area):
+            for step, column in enumerate(range(cells.left, cells.right)):
+                if column in names and sheet.cell(point.top, point.left + step) is not None:
+                    places[names[column]] = (point.top, point.left + step)
+    # A cell that is itself worked out is a mean or a scaled value.
+    if places and not any(sheet.formula(*place) for place in places.values()):
         yield places
 
 
-def _under_a_label(table: Block, target: str | None) -> Iterator[Places]:
-    """Numbers after or below words such as "New customer", one for each number column."""
-    sheet, area = table.sheet, table.area
-    assert sheet and area
-    numeric = [
+def _number_columns(table: Block, target: str | None) -> list[str]:
+    return [
         name
         for name, strip in table.strips.items()
         if name != target and 2 * np.isnan(strip.numbers).sum() < len(strip)
         if name in table.unnamed
         or not (words.is_working(name) or words.COUNTER(name) or words.ID(name))
     ]
+
+
+def _by_a_label(table: Block, target: str | None, sheet: Sheet, area: Area) -> Iterator[Places]:
+    """Numbers after or below words such as "New customer", or before a question mark."""
+    numeric = _number_columns(table, target)
     for row, column in _labels(sheet, area):
-        for at, start in ((row, column + 1), (row + 1, column), (row + 1, column + 1)):
-            aligned = {
-                name: (at, own) for name, own in table.columns.items() if own != column or at != row
-            }
-            if not area.holds(at, area.left) and area.left - 1 <= column < area.right:
-                given = [
-                    name
-                    for name in numeric
-                    if name in aligned and _is_number(sheet.cell(*aligned[name]))
-                ]
+        starts = [(row, column + 1), (row + 1, column), (row + 1, column + 1), (row + 2, column)]
+        if words.is_blank(sheet.cell(row, column)):
+            starts = [(row, max(column - len(numeric), 0))]
+        for at, start in starts:
+            if area.left - 1 <= column < area.right and not area.holds(at, area.left):
+                under = {name: (at, own) for name, own in table.columns.items()}
+                given = [name for name in numeric if _is_number(sheet.cell(*under[name]))]
                 if given and len(given) >= len(numeric) - (target is None):
-                    yield {
-                        name: place
-                        for name, place in aligned.items()
-                        if sheet.cell(*place) is not None
-                    }
+                    yield {name: p for name, p in under.items() if sheet.cell(*p) is not None}
             run = 0
             while _is_number(sheet.cell(at, start + run)) and not area.holds(at, start + run):
                 run += 1
-            if run == len(numeric) > 1:
+            before = words.shown(sheet.cell(at, start - 1))
+            if run == len(numeric) > 1 and not matched([before], table.strips):
                 yield {name: (at, start + step) for step, name in enumerate(numeric)}
 
 
@@ -149,11 +159,27 @@ def _labels(sheet: Sheet, table: Area) -> list[tuple[int, int]]:
 
 
 def _calls_it_new(cell: Cell) -> bool:
-    return (
-        isinstance(cell, str)
-        and words.NEW(cell)
-        and not (words.SCORING(cell) or words.SCALED(cell) or words.FIGURES(cell))
-    )
+    if not isinstance(cell, str) or words.SCORING(cell) or words.SCALED(cell):
+        return False
+    return not cell.strip("?？ ") or (words.NEW(cell) and not words.FIGURES(cell))
+
+
+def _alone(table: Block, target: str | None, others: list[Block]) -> Iterator[Places]:
+    """The sheet's only bare row of numbers, one for each number column and in its range."""
+    numeric = _number_columns(table, target)
+    rows = [
+        block
+        for block in others
+        if block.sheet is table.sheet and block.header_row is None and not block.title
+        if len(block) == 1 and len(block.strips) == len(numeric) > 1
+    ]
+    for block in rows if len(rows) == 1 else ():
+        pairs = dict(zip(numeric, block.strips, strict=True))
+        if all(
+            _is_among(block.strips[own][0], table.strips[name]) and not block.formula(own)
+            for name, own in pairs.items()
+        ):
+            yield {name: (int(block.rows[0]), block.columns[own]) for name, own in pairs.items()}
 
 
 def _is_number(cell: Cell) -> bool:
@@ -163,7 +189,7 @@ def _is_number(cell: Cell) -> bool:
 def _listed(block: Block, table: Block, target: str | None) -> Iterator[Places]:
     """The table's headers down one column, each with a value to its right."""
     sheet, area = block.sheet, block.area
-    if not sheet or not area or area.right - area.left != 2 or len(block) > _MOST_LABELS:
+    if not sheet or not area or not 2 <= len(block.strips) <= 3 or len(block) > _MOST_LABELS:
         return
     rows = {words.shown(sheet.cell(row, area.left)): row for row in range(area.top, area.bottom)}
     pairs = matched([name for name in table.strips if name not in table.unnamed], rows)
@@ -177,9 +203,13 @@ def _listed(block: Block, table: Block, target: str | None) -> Iterator[Places]:
         return
     heading = " ".join([block.title, *set(block.strips) - block.unnamed - set(pairs.values())])
     is_called_new = words.NEW(f"{heading} {sheet.name}") or len(given) < len(places)
-    is_like_a_row = sheet is table.sheet and all(
-        _is_among(given[name], table.strips[name]) and not sheet.formula(*places[name])
-        for name in numeric
+    is_like_a_row = (
+        sheet is table.sheet
+        and len(block.strips) == 2
+        and all(
+            _is_among(given[name], table.strips[name]) and not sheet.formula(*places[name])
+            for name in numeric
+        )
     )
     if not words.FIGURES(heading) and (is_called_new or is_like_a_row):
         yield places

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from knn_excel.errors import KnnError, did_you_mean
 from knn_excel.table.block import Block, listed_names
-from knn_excel.table.words import NEW, folded, spaced
+from knn_excel.table.words import NEW, SCALED, folded, spaced
 from knn_excel.xlsx.refs import area_of, column_of
+
+_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
 
 
 def header_named(typed: str, names: Iterable[str]) -> str | None:
@@ -83,7 +85,22 @@ def matched(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
                 pairs[name] = free[own]
         taken = set(pairs.values())
         left, right = [n for n in left if n not in pairs], [o for o in right if o not in taken]
-    return pairs
+    return pairs | _but_for_a_unit(left, right)
+
+
+def _but_for_a_unit(names: list[str], others: list[str]) -> dict[str, str]:
+    """Pair "Age" with "Age (years)", but never "Age (months)" with it."""
+    sides = [[folded(_UNIT.sub("", header)) for header in side] for side in (names, others)]
+    pairs = {
+        name: others[sides[1].index(key)]
+        for name, key in zip(names, sides[0], strict=True)
+        if key and sides[1].count(key) == 1 == sides[0].count(key)
+    }
+    return {
+        name: other
+        for name, other in pairs.items()
+        if bool(_UNIT.search(name)) != bool(_UNIT.search(other)) and not SCALED(f"{name} {other}")
+    }
 
 
 def _squeezed(header: str) -> str:

@@ -147,7 +147,10 @@ class _Reading:
     def _likeliest(self, candidates: list[Block], target: str | None) -> Block | None:
         if candidates and not layout.has_labels(candidates[0], self.block, target):
             return candidates[0]
-        return loose_row(self.block, target, self.others) or next(iter(candidates), None)
+        loose = loose_row(self.block, target, self.others)
+        if loose and not any(map(loose.overlaps, candidates)):
+            return loose
+        return next(iter(candidates), None)
 
     def _guessed_target(self, given: Block | None) -> str:
         candidates, _ = layout.candidates_for_new_rows(self.block, self.others, None)

@@ -1,7 +1,8 @@
 """Rows that sum up the others: Total, Average, MAX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from knn_excel.xlsx.sheet import Sheet
 from knn_excel.xlsx.strip import Cell
 
 _EDGE = 8
+_BUILT_BY_HAND = 5_000  # rows at most
 _MOST_CHECKED = 40
 _FUNCTIONS = r"(?:SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|STDEV|VAR|COUNT)[\w.]*"
 # These are also names, grades and kinds of thing.
@@ -50,7 +52,31 @@ def summary_rows(sheet: Sheet, rows: Ints, columns: range, sorts: Sorts, profile
         found[at] |= bool(filled) and all(_sums_up(sheet, int(rows[at]), c) for c in filled)
     if in_text_columns[-1] < max(profile.wordy.sum(), 1) and in_text_columns[-1] <= 1:
         found[-1] |= _holds_sums(numbers, rows[-1], rows[:-1][~found[:-1]])
+    if len(numbers) > 1 and len(rows) <= _BUILT_BY_HAND:
+        partial = np.count_nonzero(sorts, axis=1) < profile.filled
+        found[_figures_at_the_end(numbers, rows, partial, found)] = True
     return found
+
+
+def _figures_at_the_end(
+    numbers: Sequence[Floats], rows: Ints, partial: Bools, found: Bools
+) -> list[int]:
+    """Return the last rows that hold statistics, in any language or with no label at all.
+
+    One such row might be a new row by chance; two different ones are not.
+    """
+    last = [at for at in range(len(rows))[-_EDGE:] if partial[at:].all()]
+    for end in last if len(last) > 1 else ():
+        data = rows[:end][~found[:end]]
+        names = {
+            at: name
+            for name in ("max", "min", "range", "mean", "sd")
+            for at in last
+            if at >= end and _agrees(name, numbers, rows[at], data)
+        }
+        if len(set(names.values())) > 1 and len(data) > 4:
+            return list(names)
+    return []
 
 
 def _labels(
@@ -79,29 +105,28 @@ def _names_a_summary(cell: Cell) -> bool:
 
 
 def _agrees(label: str, numbers: Sequence[Floats], row: int, data: Ints) -> bool:
-    """Return whether most of a row's numbers are the statistic that its label names."""
-    verdicts = [
-        _near(values[row], _statistics(label, values[data]))
-        for values in numbers
-        if not np.isnan(values[row])
-    ]
-    return 2 * sum(verdicts) > len(verdicts)
+    """Return whether a row's first numbers are the statistic that its label names."""
+    filled = [values for values in numbers if not np.isnan(values[row])][:4]
+    verdicts = (_near(values[row], _statistics(label, values[data])) for values in filled)
+    return bool(filled) and all(verdicts)
 
 
 def _statistics(label: str, values: Floats) -> list[float]:
     values, word = values[~np.isnan(values)], label.casefold()
     if len(values) < 2:
         return []
-    named = {
-        ("max",): [values.max()],
-        ("min",): [values.min()],
-        ("total", "계"): [values.sum()],
-        ("count",): [len(values)],
-        ("range",): [np.ptp(values)],
-        ("average", "mean", "media", "평균"): [values.mean(), np.median(values)],
-        ("",): [spread(values, ddof=ddof) for spread in (np.std, np.var) for ddof in (0, 1)],
+    named: dict[tuple[str, ...], Callable[[], list[Any]]] = {
+        ("max",): lambda: [values.max()],
+        ("min",): lambda: [values.min()],
+        ("total", "계"): lambda: [values.sum()],
+        ("count",): lambda: [len(values)],
+        ("range",): lambda: [np.ptp(values)],
+        ("median",): lambda: [np.median(values)],
+        ("average", "mean", "media", "평균"): lambda: [values.mean()],
+        ("var",): lambda: [values.var(), values.var(ddof=1)],
+        ("",): lambda: [values.std(), values.std(ddof=1)],
     }
-    return next(list(map(float, found)) for names, found in named.items() if word.startswith(names))
+    return next(compute() for names, compute in named.items() if word.startswith(names))
 
 
 def _near(value: float, statistics: list[float]) -> bool:

@@ -138,10 +138,13 @@ FIGURES = Words(
 )
 # What stands before a single value: "k =", "Accuracy", "Checked by:".
 PARAMETER = re.compile(
-    r".*[:=]\s*|\s*(?:k|k ?값|k value|value of k|accuracy|predict\w*(?: \w+)?|result|answer|"
+    r".*[:=]\s*|\s*(?:k(?: ?= ?\d+)?|k ?값|k value|value of k|accuracy|"
+    r"predict\w*(?: \w+)?|result|answer|"
     r"majority.*|votes?|정확도|예측.{0,4}|결과)\s*",
     re.I,
 )
+# In a formula, a step toward a distance.
+MEASURES = re.compile(r"\^ ?2|POWER\(|ABS\(|SQRT\(|SUMSQ\(|SUMXMY2\(", re.I)
 UNIT = re.compile(
     r"\s*(?:[(\[].*[)\]]|in .{1,12}|[^\w]{1,3}|°.|(?:[kcmµ]?[mglw]|[kmgt]b|k?wh|mah|ft|in|mi|lbs?|"
     r"oz|s|sec|min|h|hrs?|hours|days|months|years|yrs|pcs|units?|count|times|usd|eur|gbp|krw|pct|"
@@ -159,7 +162,7 @@ STATISTIC = re.compile(
     r"variance|var|sd|"
     r"st(?:d|andard)?\.? ?(?:dev(?:iation)?)(?:\.[ps])?|std|sigma|μ|σ|weights?|max ?- ?min|"
     r"mittelwert|durchschnitt|moyenne|promedio|media|média|rata-rata|"
-    r"계|평균|중앙값|표준 ?편차|분산|"
+    r"k ?= ?\d+|범위|계|평균|중앙값|표준 ?편차|분산|"
     r"최[대소댓솟]값?|가중치|平均値?|平均值|最[大小][値值]?|標準偏差|标准差)\W*",
     re.I,
 )
@@ -186,7 +189,9 @@ def is_missing(cell: Cell) -> bool:
 
 def is_working(header: str) -> bool:
     """Return whether a header or title may belong to a calculation and not to the data."""
-    return spaced(header) == "k" or any(said(header) for said in (WORKING, MAYBE_WORKING, RANK))
+    return bool(re.fullmatch(r"k(?: \d+)?|top \d+", spaced(header))) or any(
+        said(header) for said in (WORKING, MAYBE_WORKING, RANK)
+    )
 
 
 def announces_working(title: str) -> bool:

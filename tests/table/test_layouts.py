@@ -186,6 +186,31 @@ LAYOUTS = {
     "confusion matrix below": grid(
         A1=WHOLE, A17=[[None, "yes", "no"], ["yes", 5, 1], ["no", 0, 6]]
     ),
+    "a column for each k": [
+        *widened(WORKED, **{f"K={k}": [int(rank <= k) for rank in RANKS] for k in (1, 3)}),
+        NEW,
+    ],
+    "answers for each k below": grid(
+        A1=[*NAMED, ["P99", *NEW]], A16=[["k=1", "yes"], ["k=3", "no"]]
+    ),
+    "signed differences": [
+        *widened(TABLE, u=[a - 41 for a in AGES], v=[s - 415 for s in SPENDS]),
+        [*NEW, None, 0, 0],
+    ],
+    "statistics in another language": grid(
+        A1=[*NAMED, ["P99", *NEW]], A16=[["Suurin", 61, 720], ["Pienin", 22, 95]]
+    ),
+    "statistics with no labels": grid(
+        A1=WHOLE, A16=[[np.mean(AGES), np.mean(SPENDS)], [np.std(AGES), np.std(SPENDS)]]
+    ),
+    "query before a question mark": grid(A1=TABLE, E2=[[*NEW, "?"]]),
+    "query over the table with a question mark": grid(A1=[[*NEW, "?"]], A3=TABLE),
+    "query as bare numbers": grid(A1=TABLE, E2=[NEW]),
+    "query with other headers": grid(A1=TABLE, E1="New point", E2=[["x", "y"], NEW]),
+    "query with units": grid(A1=TABLE, E1=[["Age (years)", "Spend ($)"], NEW]),
+    "query down a column, also scaled": grid(
+        A1=TABLE, E1=[["Input", "raw", "scaled"], ["Age", 41, 0.5], ["Spend", 415, 0.5]]
+    ),
     "differences beside": grid(A1=TABLE, E1=GAPS, H1=QUERY),
     "distance matrix": grid(
         A1=[*NAMED, ["P99", *NEW]],
@@ -430,3 +455,15 @@ def test_next_months_rows_are_new_though_some_columns_are_the_same():
     table = widened(TABLE, Height=[150 + spend % 43 for spend in SPENDS])
     later = [["Age", "Spend", "Height"], *([a + 1, s * 7 % 811, h] for a, s, _, h in table[1:])]
     assert len(read(book(table, later)).new) == 12
+
+
+def test_columns_that_restate_the_label_are_helpers():
+    code = [int(label == "yes") for label in LABELS]
+    series = [spend if label == "yes" else "#N/A" for _, spend, label in ROWS]
+    rows = [*widened(TABLE, Code=code, Buyers=series), NEW]
+    assert essence(read(rows, target="Bought")) == CLEAN
+
+
+def test_several_new_rows_may_stand_under_a_label():
+    table = read(grid(A1=TABLE, E1="New customers", E2=[NEW, [30, 200]]))
+    assert column(table, "Age").new_values.tolist() == [41, 30]

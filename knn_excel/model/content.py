@@ -39,7 +39,7 @@ def equal_rows(columns: Iterable[np.ndarray]) -> Ints:
 
 def rounded(column: Floats) -> Hashes:
     """The bits of about seven digits. Programs differ in the last digits that they save."""
-    return (_bits(column) + np.uint64(1 << 27)) >> 28
+    return np.right_shift(_bits(column) + np.uint64(1 << 27), np.uint64(28))
 
 
 def column_order(values: Floats, labels: Floats) -> Ints:

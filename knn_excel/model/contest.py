@@ -1,21 +1,22 @@
 """Choosing a recipe and k on held-out rows, and scoring that choice without flattering it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from knn_excel.arrays import Floats, Ints
-from knn_excel.model.fitted import Model
+from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.hearing import Hearing
 from knn_excel.model.problem import Problem
 from knn_excel.model.recipe import Plan, Recipe
 from knn_excel.model.scores import Measure
 from knn_excel.model.splits import Split, plan_validation
 from knn_excel.model.tuning.candidates import candidates
 from knn_excel.model.tuning.heats import Heats
-from knn_excel.model.tuning.learned import Learned
+from knn_excel.model.tuning.learned import MOST_ROWS, Learned
 from knn_excel.model.verdicts import Verdicts
+from knn_excel.model.vote import Tally
 
 # Up to so many rows, each fold's k is chosen by a search of the other rows alone. Above, it comes
 # from the other rows' held-out answers, in which the fold's labels have only a slight part.
@@ -28,16 +29,6 @@ class Choice:
     k: int
 
 
-def answers_at(model: Model, rows: Ints, groups: Ints, ks: Ints, stage: str = "") -> Floats:
-    """Return ks by rows: what a Measure scores, for labeled rows that may not use `groups`."""
-    return model.answers(model.problem.known[rows], groups, ks, model.problem.positive, stage)
-
-
-def _owners(splits: Sequence[Split]) -> Ints:
-    sizes = np.array([len(split.held) for split in splits], np.intp)
-    return np.repeat(np.arange(len(splits)), sizes)
-
-
 class Contest:
     def __init__(self, problem: Problem, plan: Plan, rows: Ints) -> None:
         self.problem, self.plan, self.rows = problem, plan, rows
@@ -48,7 +39,7 @@ class Contest:
         self.actual = problem.labels[self.validation.rows]
         self._answers: dict[Recipe, Floats] = {}
         self._learned: dict[Split, Learned] = {}
-        self._models: dict[Split, Model] = {}
+        self._hearings: dict[Recipe, Hearing] = {}
 
     @property
     def chooses(self) -> bool:
@@ -63,29 +54,36 @@ class Contest:
     @cached_property
     def fold_of(self) -> Ints:
         """For each held row."""
-        return _owners(self.validation.folds)
+        sizes = np.array([len(fold.held) for fold in self.validation.folds], np.intp)
+        return np.repeat(np.arange(len(sizes)), sizes)
 
     def learned(self, split: Split) -> Learned:
         if split not in self._learned:
             self._learned[split] = Learned(self.problem, self.plan, split.learn)
         return self._learned[split]
 
-    def model(self, split: Split, recipe: Recipe) -> Model:
-        """Only the last of each split is kept, since it holds a copy of the table."""
-        if split not in self._models or self._models[split].recipe != recipe:
-            problem, learned = self.problem, self.learned(split)
-            self._models[split] = Model(problem, recipe, split.pool, problem.units, learned)
-        return self._models[split]
+    def hearing(self, recipe: Recipe) -> Hearing:
+        # Adjusted values need each label apart, where a plain mean lets equal rows pool theirs.
+        geometry = replace(recipe.geometry, adjust=float(recipe.adjust > 0))
+        if geometry not in self._hearings:
+            problem, splits = self.problem, self.validation.splits
+            models = [
+                Model(problem, geometry, s.pool, problem.units, self.learned(s)) for s in splits
+            ]
+            self._hearings[geometry] = Hearing(splits, models, int(self.ks[-1]))
+        return self._hearings[geometry]
 
     def answers(self, recipe: Recipe) -> Floats:
-        """Return ks by held rows."""
+        """Return ks by held rows: what the measure scores."""
         if recipe not in self._answers:
-            units, stage = self.problem.units, "Trying each k"
-            pieces = [
-                answers_at(self.model(split, recipe), split.held, units[split.held], self.ks, stage)
-                for split in self.validation.splits
-            ]
-            self._answers[recipe] = np.hstack([np.empty((len(self.ks), 0)), *pieces])
+            answers, ks = np.full((len(self.ks), len(self.actual)), np.nan), self.ks
+
+            def record(at: Ints, sitting: Sitting) -> None:
+                tally = Tally(sitting.found, ks)
+                answers[:, at] = sitting.answers(tally, recipe, self.problem.positive)
+
+            self.hearing(recipe).each(record, "Trying each k")
+            self._answers[recipe] = answers
         return self._answers[recipe]
 
     @cached_property
@@ -142,17 +140,28 @@ class Contest:
     def held_out(self) -> Verdicts:
         """Predict every held row by its fold's own choice."""
         verdicts = Verdicts(len(self.actual), self.problem.classes)
-        split_of = _owners(self.validation.splits)
-        for number, split in enumerate(self.validation.splits):
-            for choice in dict.fromkeys(self.fold_choices):
-                folds = [fold for fold, made in enumerate(self.fold_choices) if made == choice]
-                at = np.flatnonzero((split_of == number) & np.isin(self.fold_of, folds))
-                if len(at):
-                    rows = self.validation.rows[at]
-                    cases, units = self.problem.known[rows], self.problem.units[rows]
-                    model = self.model(split, choice.recipe)
-                    verdicts.add(at, model, choice.k, cases, units, "Scoring")
+        choices, fold_of = self.fold_choices, self.fold_of
+
+        def decide(recipe: Recipe, at: Ints, sitting: Sitting) -> None:
+            ks = np.array([choice.k * (choice.recipe == recipe) for choice in choices])[fold_of[at]]
+            for k in set(ks.tolist()) - {0}:
+                verdicts.decide(at[ks == k], sitting.up_to(k)[ks == k], recipe, k)
+
+        for recipe in dict.fromkeys(choice.recipe for choice in choices):
+            self.hearing(recipe).each(partial(decide, recipe), "Scoring")
         return verdicts
+
+    def final_model(self, recipe: Recipe) -> Model:
+        """The recipe on every labeled row, with what it learns from this contest's rows."""
+        problem, splits = self.problem, self.validation.splits
+        order, groups = problem.order, problem.known.groups
+        if (
+            len(splits) == 1
+            and splits[0].pool is order
+            and len(splits[0].learn) >= min(MOST_ROWS, len(order))
+        ):
+            return self.hearing(recipe).models[0].variant(recipe, groups)  # a refit adds nothing
+        return Model(problem, recipe, order, groups, Learned(problem, self.plan, self.rows))
 
     def textbook_answers(self) -> Floats:
         """The held rows' answers under the textbook recipe, each fold with its own k."""

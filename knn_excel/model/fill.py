@@ -177,11 +177,8 @@ class _Column:
         def record(sitting: Sitting) -> None:
             tally = Tally(sitting.found, ks)
             for at, vote in enumerate(votes):
-                recipe = replace(model.recipe, vote=vote)
-                if self._problem.classes:
-                    lines, _ = model.winners(model.election(sitting, tally, recipe))
-                else:
-                    lines = self._valid(model.averages(sitting, tally, recipe))
+                lines = sitting.answers(tally, replace(model.recipe, vote=vote))
+                lines = lines if self._problem.classes else self._valid(lines)
                 answers[at][:, sitting.found.queries] = lines
 
         model.convene(self._queries(rows), self._table.units[rows], int(ks[-1]), record)

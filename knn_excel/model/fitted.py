@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from knn_excel.model.recipe import Recipe
 from knn_excel.model.search.angles import AngleIndex
 from knn_excel.model.search.found import Found
 from knn_excel.model.search.index import Index
-from knn_excel.model.search.ruler import ANGLES
-from knn_excel.model.space import Reading, Space, textbook_axes
-from knn_excel.model.threads import once
+from knn_excel.model.search.ruler import ANGLES, TIE
+from knn_excel.model.space import Axis, Reading, Space, textbook_axes
+from knn_excel.model.threads import in_pieces, once
 from knn_excel.model.tuning.learned import Learned
 
 
@@ -23,11 +24,68 @@ from knn_excel.model.tuning.learned import Learned
 class Sitting:
     """A batch of queries with their neighbors, ready to vote under any recipe of one geometry."""
 
+    model: "Model"
     found: Found
+    values: Floats  # the queries' own
     groups: Ints
-    labels: Floats  # per entry
-    variances: Floats | float  # of the labels that an entry averages
-    differences: Callable[[], Floats]  # per entry: the query's effects less the neighbor's
+
+    def __getitem__(self, which: Bools) -> Self:
+        return type(self)(self.model, self.found[which], self.values[which], self.groups[which])
+
+    def up_to(self, k: int) -> Self:
+        return replace(self, found=self.found.up_to(k))
+
+    @once
+    def _labels(self) -> tuple[Floats, Floats | float]:
+        return self.model.pool.labels(self.found, self.groups)
+
+    @property
+    def labels(self) -> Floats:
+        return self._labels[0]
+
+    @property
+    def variances(self) -> Floats | float:
+        """Of the labels that each entry averages."""
+        return self._labels[1]
+
+    @once
+    def _differences(self) -> Floats:
+        """The query's effects less each neighbor's, in the columns that the query has."""
+        own, points = self.model.effects_of(self.values, labeled=False), self.found.points
+        by_column, totals = self.model.point_effects
+        differences = np.nansum(own, axis=1)[:, None] - totals[points]
+        for column in np.flatnonzero(np.isnan(own).any(axis=0)):
+            blank = np.isnan(own[:, column])
+            differences[blank] += by_column[points[blank], column]
+        return differences
+
+    def weights(self, recipe: Recipe) -> Floats:
+        distances = self.found.distances * (recipe.sharpness / self.model.recipe.sharpness)
+        weights = vote.strengths(distances, recipe.vote)
+        if recipe.balance:
+            weights *= self.model.class_weights[self.labels.astype(np.intp)]
+        return weights
+
+    def offers(self, recipe: Recipe) -> Floats:
+        """In regression, the value that each neighbor brings to the average."""
+        if not recipe.adjust:
+            return self.labels
+        adjusted = self.labels + recipe.adjust * self._differences
+        return adjusted.clip(*self.model.problem.plausible)
+
+    def election(self, tally: vote.Tally, recipe: Recipe) -> vote.Election:
+        return vote.Election(tally, self.weights(recipe), self.labels, self.model.problem.classes)
+
+    def answers(self, tally: vote.Tally, recipe: Recipe, share_of: int | None = None) -> Floats:
+        """Return ks by queries: the predictions, or else the share of one class."""
+        if self.model.problem.classes:
+            election = self.election(tally, recipe)
+            return (
+                self.model.winners(election)[0] if share_of is None else election.share_of(share_of)
+            )
+        average = vote.medians if recipe.average == "median" else vote.means
+        answers = average(tally, self.weights(recipe), self.offers(recipe))
+        return answers.clip(*self.model.problem.plausible)  # which rounding alone could leave
 
 
 class Model:
@@ -39,24 +97,47 @@ class Model:
         averages = not problem.classes and recipe.average == "mean" and not recipe.adjust
         self.pool = Pool(problem, rows, groups, averages)
 
+    def variant(self, recipe: Recipe, groups: Ints) -> Self:
+        """Another model of the same rows, which takes over the positions if they are the same."""
+        other = type(self)(self.problem, recipe, self.rows, groups, self.learned)
+        if recipe.placing == self.recipe.placing:
+            if recipe.shape == self.recipe.shape:
+                vars(other)["_axes"] = self._axes
+            if np.array_equal(other.pool.firsts, self.pool.firsts):
+                vars(other)["_points"] = self._points
+        return other
+
+    @once
+    def _axes(self) -> tuple[Axis, ...]:
+        recipe = self.recipe
+        if recipe.shape != "plain":
+            return self.learned.axes(recipe.shape)
+        return textbook_axes(self.problem, self.rows, recipe.scale, recipe.metric == "hamming")
+
     @once
     def space(self) -> Space:
         recipe = self.recipe
-        if recipe.shape == "plain":
-            axes = textbook_axes(self.problem, self.rows, recipe.scale, recipe.metric == "hamming")
-        else:
-            axes = self.learned.axes(recipe.shape)
-        sharpened = (replace(axis, weight=axis.weight * recipe.sharpness) for axis in axes)
+        sharpened = (replace(axis, weight=axis.weight * recipe.sharpness) for axis in self._axes)
         return Space(tuple(sharpened), recipe.metric, recipe.p)
+
+    @once
+    def _points(self) -> Floats:
+        space, known, rows = self.space, self.problem.known, self.pool.firsts
+        points = np.empty((len(rows), len(space.axes)))
+
+        def place(piece: slice) -> None:
+            points[piece] = space.positions(known[rows[piece]].values, labeled=True)
+
+        in_pieces(place, len(rows))
+        return points
 
     @once
     def _index(self) -> Index | AngleIndex:
         pool = self.pool
-        points = self.space.positions(self.problem.known.values[pool.firsts], labeled=True)
         if self.recipe.metric in ANGLES:
             centered = self.recipe.metric == "correlation"
-            return AngleIndex(points, centered, pool.counts, pool.point_groups)
-        return Index(points, self.space.ruler, pool.counts, pool.point_groups)
+            return AngleIndex(self._points, centered, pool.counts, pool.point_groups)
+        return Index(self._points, self.space.ruler, pool.counts, pool.point_groups)
 
     @property
     def effects(self) -> tuple[Reading, ...]:
@@ -67,8 +148,9 @@ class Model:
         return np.array([effect.positions(values, labeled) for effect in self.effects]).T
 
     @once
-    def _point_effects(self) -> tuple[Floats, Floats]:
-        effects = self.effects_of(self.problem.known.values[self.pool.firsts], labeled=True)
+    def point_effects(self) -> tuple[Floats, Floats]:
+        """By column, and in all."""
+        effects = self.effects_of(self.problem.known[self.pool.firsts].values, labeled=True)
         return effects, effects.sum(axis=1)
 
     @once
@@ -93,74 +175,27 @@ class Model:
 
         def seat(found: Found) -> None:
             found = found.among(usable)
-            own_groups = groups[found.queries]
-            labels, variances = self.pool.labels(found, own_groups)
-            memo: list[Floats] = []
-
-            def differences() -> Floats:
-                memo[:] = memo or [self._differences(found, cases.values[found.queries])]
-                return memo[0]
-
-            visit(Sitting(found, own_groups, labels, variances, differences))
+            visit(Sitting(self, found, cases.values[found.queries], groups[found.queries]))
 
         if len(usable):
             queries = self.space.positions(cases.values, labeled=False)[usable]
             self._index.search(queries, k, seat, limits and limits[usable], stage)
 
-    def answers(
-        self, cases: Cases, groups: Ints, ks: Ints, share_of: int | None = None, stage: str = ""
-    ) -> Floats:
+    def answers(self, cases: Cases, groups: Ints, ks: Ints, share_of: int | None = None) -> Floats:
         """Return ks by cases: the predictions, or else the share of one class."""
         answers = np.full((len(ks), len(cases)), np.nan)
 
         def record(sitting: Sitting) -> None:
             tally = vote.Tally(sitting.found, ks)
-            if not self.problem.classes:
-                lines = self.averages(sitting, tally, self.recipe)
-            elif share_of is None:
-                lines, _ = self.winners(self.election(sitting, tally, self.recipe))
-            else:
-                lines = self.election(sitting, tally, self.recipe).share_of(share_of)
-            answers[:, sitting.found.queries] = lines
+            answers[:, sitting.found.queries] = sitting.answers(tally, self.recipe, share_of)
 
-        self.convene(cases, groups, int(ks[-1]), record, stage)
+        self.convene(cases, groups, int(ks[-1]), record)
         return answers
-
-    def _differences(self, found: Found, values: Floats) -> Floats:
-        own, (by_column, totals) = self.effects_of(values, labeled=False), self._point_effects
-        differences = np.nansum(own, axis=1)[:, None] - totals[found.points]
-        for column in np.flatnonzero(np.isnan(own).any(axis=0)):
-            blank = np.isnan(own[:, column])
-            differences[blank] += by_column[found.points[blank], column]
-        return differences
-
-    def weights(self, sitting: Sitting, recipe: Recipe) -> Floats:
-        distances = sitting.found.distances * (recipe.sharpness / self.recipe.sharpness)
-        weights = vote.strengths(distances, recipe.vote)
-        if recipe.balance:
-            weights *= self.class_weights[sitting.labels.astype(np.intp)]
-        return weights
-
-    def values(self, sitting: Sitting, recipe: Recipe) -> Floats:
-        """In regression, what each neighbor brings to the average."""
-        if not recipe.adjust:
-            return sitting.labels
-        adjusted = sitting.labels + recipe.adjust * sitting.differences()
-        return adjusted.clip(*self.problem.plausible)
-
-    def averages(self, sitting: Sitting, tally: vote.Tally, recipe: Recipe) -> Floats:
-        average = vote.medians if recipe.average == "median" else vote.means
-        answers = average(tally, self.weights(sitting, recipe), self.values(sitting, recipe))
-        return answers.clip(*self.problem.plausible)  # which rounding alone could leave
-
-    def election(self, sitting: Sitting, tally: vote.Tally, recipe: Recipe) -> vote.Election:
-        weights = self.weights(sitting, recipe)
-        return vote.Election(tally, weights, sitting.labels, self.problem.classes)
 
     def winners(self, election: vote.Election) -> tuple[Floats, Bools]:
         positive, cutoff = self.problem.positive, self.recipe.cutoff
         if positive is None or cutoff is None:
             return election.winners(self.precedence)
         others, tied = election.winners(self.precedence, without=positive)
-        passes = election.share_of(positive) >= cutoff * (1 - vote.TIE)
+        passes = election.share_of(positive) >= cutoff * (1 - TIE)
         return np.where(passes, positive, others), tied & ~passes

@@ -132,9 +132,7 @@ class Measured:
     def values(self) -> Floats:
         """In regression, what each row brings to the average."""
         recipe = self.model.recipe
-        return (
-            self.per_row(self.model.values(self.sitting, recipe)) if recipe.adjust else self.labels
-        )
+        return self.per_row(self.sitting.offers(recipe)) if recipe.adjust else self.labels
 
     @cached_property
     def nearest_ranks(self) -> Floats:
@@ -161,7 +159,7 @@ class Working:
         model, sitting = measured.model, measured.sitting
         self.measured, self._tally = measured, Tally(sitting.found, np.array([k]))
         self.places = measured.per_row(sitting.found.seats(k))
-        self.weights = self.places * measured.per_row(model.weights(sitting, model.recipe))
+        self.weights = self.places * measured.per_row(sitting.weights(model.recipe))
         self.total = float(np.nansum(self.weights))
         self.voters = min(k, int(sitting.found.counts.sum()))
         last = np.argsort(measured.distances)[self.voters - 1]
@@ -169,16 +167,13 @@ class Working:
 
     @cached_property
     def prediction(self) -> float:
-        model, sitting = self.measured.model, self.measured.sitting
-        if not model.problem.classes:
-            return float(model.averages(sitting, self._tally, model.recipe)[0, 0])
-        return float(model.winners(model.election(sitting, self._tally, model.recipe))[0][0, 0])
+        return float(self.measured.sitting.answers(self._tally, self.measured.model.recipe)[0, 0])
 
     @cached_property
     def votes(self) -> Floats:
         """By class."""
         model, sitting = self.measured.model, self.measured.sitting
-        return model.election(sitting, self._tally, model.recipe).class_shares()[0] * self.total
+        return sitting.election(self._tally, model.recipe).class_shares()[0] * self.total
 
     def leading(self, classes: Ints) -> Bools:
         return self.votes[classes] >= self.votes[classes].max() * (1 - TIE)

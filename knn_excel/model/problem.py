@@ -21,12 +21,16 @@ class Cases:
     before: Floats | None = None
     group: Floats | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", np.asfortranarray(self.values))
+
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Ints) -> Self:
         rules = (self.within, self.before, self.group)
-        return type(self)(self.values[rows], *(None if r is None else r[rows] for r in rules))
+        values = self.values.T.take(rows, axis=1).T  # by column, as they lie in memory
+        return type(self)(values, *(None if r is None else r[rows] for r in rules))
 
     @property
     def groups(self) -> Ints:

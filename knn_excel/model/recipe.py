@@ -30,6 +30,12 @@ class Recipe:
         return self.shape != "plain" or self.adjust > 0
 
     @property
+    def placing(self) -> tuple[str, str, str]:
+        """Equal for recipes that give rows the same positions."""
+        shape = "weighted" if self.shape == "half" else self.shape
+        return shape, self.scale, self.metric if self.metric in (*ANGLES, "hamming") else ""
+
+    @property
     def geometry(self) -> Self:
         """A recipe that finds the same neighbors, so that one search serves both."""
         return replace(self, vote="equal", sharpness=1.0, adjust=0.0)

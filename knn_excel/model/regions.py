@@ -6,12 +6,11 @@ from typing import Self, cast
 import numpy as np
 
 from knn_excel.arrays import Floats, Ints
-from knn_excel.model.fitted import Model, Sitting
+from knn_excel.model.fitted import Model
 from knn_excel.model.outcome import Outcome
 from knn_excel.model.problem import BLANK_CATEGORY, Cases, Problem
 from knn_excel.model.quality import band_edges, bands_of, commonest, round_ticks
 from knn_excel.model.recipe import Recipe, square_root_k
-from knn_excel.model.vote import Tally
 
 ACROSS, UP, STRIP = 30, 24, 4  # squares; a table of one column gets a strip
 LABEL = -1  # stands in for a column where the label is what is drawn upward
@@ -236,15 +235,6 @@ def _predict_squares(model: Model, across: Scale, up: Scale, ks: tuple[int, int]
     spots = np.column_stack([side.ravel() for side in np.meshgrid(*sides)])
     if up.column != LABEL and across.column > up.column:
         spots = spots[:, ::-1]  # the model has its columns in the table's order
-    cases, answers = Cases(spots), np.zeros((2, len(spots)))
-
-    def record(sitting: Sitting) -> None:
-        tally = Tally(sitting.found, np.array(ks))
-        if model.problem.classes:
-            lines, _ = model.winners(model.election(sitting, tally, model.recipe))
-        else:
-            lines = model.averages(sitting, tally, model.recipe)
-        answers[:, sitting.found.queries] = lines
-
-    model.convene(cases, cases.groups, ks[1], record)
+    cases = Cases(spots)
+    answers = model.answers(cases, cases.groups, np.array(ks))
     return answers.reshape(2, -1, ACROSS).repeat(STRIP if up.column == LABEL else 1, axis=1)

@@ -45,14 +45,11 @@ class Solver:
 
     @cached_property
     def choice(self) -> Choice:
-        if self.plan.tune != "all" and self.plan.k is not None:
-            return Choice(self.plan.textbook, self.plan.k)
         return self.contest.choose()
 
     @cached_property
     def model(self) -> Model:
-        problem, learned = self.problem, Learned(self.problem, self.plan, self._rows)
-        return Model(problem, self.choice.recipe, problem.order, problem.known.groups, learned)
+        return self.contest.final_model(self.choice.recipe)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -148,7 +145,7 @@ class Solver:
     def _unusual_distance(self) -> float:
         """Only one labeled row in a hundred is this far from its nearest other."""
         problem, sample = self.problem, self.problem.order[:_FAR_SAMPLE]
-        model = Model(problem, self.choice.recipe, problem.order, problem.units, self.model.learned)
+        model = self.model.variant(self.choice.recipe, problem.units)
         nearest = np.full(len(sample), np.inf)
 
         def record(sitting: Sitting) -> None:

@@ -84,14 +84,10 @@ class Space:
 
     def positions(self, values: Floats, labeled: bool) -> Floats:
         """Return rows by axes: what the ruler measures, or the vectors whose angle counts."""
-        positions = np.empty((len(values), len(self.axes)))
-        for start in range(0, len(values), 8192):  # a piece at a time stays in the cache
-            piece = values[start : start + 8192]
-            if self._plain_columns is None or np.isnan(piece).any():
-                piece = np.array([axis.positions(piece, labeled) for axis in self.axes]).T
-            else:
-                piece = piece[:, self._plain_columns]
-            positions[start : start + 8192] = piece
+        if self._plain_columns is None or np.isnan(values).any():
+            positions = np.array([axis.positions(values, labeled) for axis in self.axes]).T
+        else:
+            positions = values[:, self._plain_columns]
         if self.metric in ANGLES:
             return (positions - [axis.center for axis in self.axes]) * self.ruler.units
         return positions

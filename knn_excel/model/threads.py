@@ -14,6 +14,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _NAME = "knn_excel"
+_PIECE = 8192
 _CORES = min(os.cpu_count() or 1, 8)  # beyond this, threads mostly wait for the lock
 
 
@@ -36,6 +37,11 @@ def in_threads(
     finally:
         pool.shutdown(cancel_futures=True)
     return answers
+
+
+def in_pieces(work: Callable[[slice], None], rows: int) -> None:
+    """Work through many rows in pieces that stay in the cache. Each starts at a multiple of 32."""
+    in_threads(work, [slice(start, start + _PIECE) for start in range(0, rows, _PIECE)])
 
 
 def one_blas_thread() -> AbstractContextManager:

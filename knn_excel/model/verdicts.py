@@ -10,6 +10,7 @@ from knn_excel.arrays import Bools, Floats, Ints
 from knn_excel.model.fitted import Model, Sitting
 from knn_excel.model.outcome import Listing
 from knn_excel.model.problem import Cases
+from knn_excel.model.recipe import Recipe
 from knn_excel.model.search.ruler import ANGLES
 from knn_excel.model.vote import Tally
 
@@ -52,27 +53,30 @@ class Verdicts:
     def add(
         self, at: Ints, model: Model, k: int, cases: Cases, groups: Ints, stage: str = ""
     ) -> None:
-        model.convene(cases, groups, k, lambda sitting: self._decide(at, model, k, sitting), stage)
+        def record(sitting: Sitting) -> None:
+            self.decide(at[sitting.found.queries], sitting, model.recipe, k)
 
-    def _decide(self, at: Ints, model: Model, k: int, sitting: Sitting) -> None:
-        found, recipe, problem = sitting.found, model.recipe, model.problem
-        at, tally, seats = at[found.queries], Tally(found, np.array([k])), found.seats(k)
-        shares = seats * model.weights(sitting, recipe)  # of one row of each entry
+        model.convene(cases, groups, k, record, stage)
+
+    def decide(self, at: Ints, sitting: Sitting, recipe: Recipe, k: int) -> None:
+        model, problem, found = sitting.model, sitting.model.problem, sitting.found
+        tally, seats = Tally(found, np.array([k])), found.seats(k)
+        shares = seats * sitting.weights(recipe)  # of one row of each entry
         total = _across(shares * found.counts)
         shares /= np.where(total > 0, total, 1)[:, None]
         self.voters[at] = (found.counts * (seats > 0)).sum(axis=1)
         self.nearest[at] = np.where(total > 0, found.distances[:, 0], np.nan)
         adjustments = np.zeros(shares.shape)
         if problem.classes:
-            election = model.election(sitting, tally, recipe)
+            election = sitting.election(tally, recipe)
             self.values[at], self.tie[at] = (part[0] for part in model.winners(election))
             self.class_shares[at] = election.class_shares()
         else:
-            self.values[at] = answers = model.averages(sitting, tally, recipe)[0]
-            values = model.values(sitting, recipe)
-            squares = (values - answers[:, None]) ** 2 + sitting.variances
+            self.values[at] = answers = sitting.answers(tally, recipe)[0]
+            offers = sitting.offers(recipe)
+            squares = (offers - answers[:, None]) ** 2 + sitting.variances
             self.spread[at] = np.sqrt(_across(shares * found.counts * squares))
-            adjustments = values - sitting.labels
+            adjustments = offers - sitting.labels
         if problem.positive is not None:
             votes = seats * found.counts * (sitting.labels == problem.positive)
             lengths = _across(votes * np.where(votes > 0, found.distances, 0))

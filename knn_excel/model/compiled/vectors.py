@@ -57,13 +57,19 @@ _intrinsic: Any = intrinsic  # its callers leave out the first argument, which c
 trailing_zeros: Any = numbers.trailing_zeros
 
 
-def in_blocks(points: np.ndarray) -> np.ndarray:
-    """Rearrange rows by columns as blocks by columns by LANES. Spare lanes hold zero."""
-    rows, columns = points.shape
-    whole = rows // LANES
-    blocks = np.zeros((-(-rows // LANES), columns, LANES), np.float32)
+def empty_blocks(rows: int, columns: int) -> np.ndarray:
+    """Blocks by columns by LANES, on a cache line: a load across two takes twice as long."""
+    size = -(-rows // LANES) * columns * LANES
+    room = np.zeros(size + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + size].reshape(-1, columns, LANES)
+
+
+def lay(points: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """Write rows by columns into the first blocks, and return the blocks."""
+    (whole, rest), columns = divmod(len(points), LANES), points.shape[1]
     blocks[:whole] = points[: whole * LANES].reshape(whole, LANES, columns).transpose(0, 2, 1)
-    blocks[whole:, :, : rows - whole * LANES] = points[whole * LANES :].T
+    blocks[whole : whole + 1, :, :rest] = points[whole * LANES :].T
     return blocks
 
 

@@ -47,6 +47,13 @@ class Found:
             self.queries[which], self.points[which], self.distances[which], self.counts[which]
         )
 
+    def up_to(self, k: int) -> Self:
+        """Without the entries that have no part in the k places."""
+        end = int(np.count_nonzero((self.places[0] < k).any(axis=0)))
+        return type(self)(
+            self.queries, self.points[:, :end], self.distances[:, :end], self.counts[:, :end]
+        )
+
     def among(self, queries: Ints) -> Self:
         """Renumber the queries, which were picked from a longer list, by their place in it."""
         renumbered = copy(self)  # keeps what is cached

@@ -12,6 +12,7 @@ import numpy as np
 from knn_excel.arrays import Floats, Ints
 from knn_excel.model.search.found import Limits
 from knn_excel.model.search.ruler import Ruler
+from knn_excel.model.threads import in_pieces
 
 Proposal = tuple[Ints, Floats]
 
@@ -96,12 +97,12 @@ class Scan(_Rounded):
         if self._root > 2:  # little range to spare, so it pays to look at each axis
             extent = (np.ptp(points, axis=0) * ruler.units).max()
         self._zoom = self._reach / max(extent, 1e-100)
-        self._blocks = np.concatenate(
-            [
-                vectors.in_blocks(self._place(points[start : start + 4096]))
-                for start in range(0, len(points), 4096)
-            ]
-        )
+        self._blocks = vectors.empty_blocks(*points.shape)
+
+        def lay(piece: slice) -> None:
+            vectors.lay(self._place(points[piece]), self._blocks[piece.start // vectors.LANES :])
+
+        in_pieces(lay, len(points))
 
     def _place(self, points: Floats) -> Floats:
         placed = points - self._center

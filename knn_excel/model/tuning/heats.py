@@ -36,25 +36,34 @@ class Heats:
         self._losses = np.full((len(recipes), len(self._ks), len(self._entered)), np.nan)
         starts = np.cumsum([0, *(len(split.held) for split, _ in splits)])
         edges = np.searchsorted(self._entered, starts)
-        heats = [(*pair, np.arange(*edges[at : at + 2])) for at, pair in enumerate(splits)]
+        # Geometries with the same positions run together, the slowest to learn first.
+        families: dict[object, list[Recipe]] = {}
+        for geometry in dict.fromkeys(recipe.geometry for recipe in reversed(recipes)):
+            families.setdefault(geometry.placing, []).append(geometry)
+        heats = [
+            (family, split, learned, np.arange(*edges[at : at + 2]))
+            for family in families.values()
+            for at, (split, learned) in enumerate(splits)
+        ]
         import_module("knn_excel.model.compiled.descent")  # here, where compiling can be announced
         import_module("knn_excel.model.compiled.scan")
         with one_blas_thread():
             in_threads(lambda heat: self._run(*heat), heats, "Tuning")
 
-    def _run(self, split: Split, learned: Learned, at: Ints) -> None:
+    def _run(self, family: list[Recipe], split: Split, learned: Learned, at: Ints) -> None:
         problem, rows = self._problem, self._rows[self._entered[at]]
-        for geometry in dict.fromkeys(recipe.geometry for recipe in self._recipes):
-            model = Model(problem, geometry, split.pool[:_MOST_POOLED], problem.units, learned)
 
-            def record(sitting: Sitting, model: Model = model) -> None:
-                tally, which = Tally(sitting.found, self._ks), sitting.found.queries
-                actual = problem.labels[rows[which]]
-                for number, recipe in enumerate(self._recipes):
-                    if recipe.geometry == model.recipe:
-                        losses = _squared_errors(model, recipe, sitting, tally, actual)
-                        self._losses[number][:, at[which]] = losses
+        def record(sitting: Sitting) -> None:
+            tally, which = Tally(sitting.found, self._ks), sitting.found.queries
+            actual = problem.labels[rows[which]]
+            for number, recipe in enumerate(self._recipes):
+                if recipe.geometry == sitting.model.recipe:
+                    losses = _squared_errors(sitting, tally, recipe, actual)
+                    self._losses[number][:, at[which]] = losses
 
+        model = Model(problem, family[0], split.pool[:_MOST_POOLED], problem.units, learned)
+        for geometry in family:
+            model = model.variant(geometry, problem.units)
             model.convene(problem.known[rows], problem.units[rows], int(self._ks[-1]), record)
 
     def winner(self, among: Ints) -> Recipe:
@@ -76,13 +85,11 @@ def _leans_on_effects(recipe: Recipe) -> bool:
     return recipe.adjust > 0 and recipe.shape in ("plain", "residual")
 
 
-def _squared_errors(
-    model: Model, recipe: Recipe, sitting: Sitting, tally: Tally, actual: Floats
-) -> Floats:
-    problem = model.problem
+def _squared_errors(sitting: Sitting, tally: Tally, recipe: Recipe, actual: Floats) -> Floats:
+    problem = sitting.model.problem
     if not problem.classes:
-        return (model.averages(sitting, tally, recipe) - actual) ** 2
-    election = model.election(sitting, tally, recipe)
+        return (sitting.answers(tally, recipe) - actual) ** 2
+    election = sitting.election(tally, recipe)
     if problem.positive is not None:
         return (election.share_of(problem.positive) - (actual == problem.positive)) ** 2
     return (election.shares**2).sum(axis=1) - 2 * election.share_of(actual.astype(np.intp)) + 1

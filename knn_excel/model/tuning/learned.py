@@ -13,14 +13,14 @@ from knn_excel.model.tuning.effects import fit_effects
 from knn_excel.model.tuning.offers import Offer, placed, stretchable
 from knn_excel.model.tuning.weights import learn_weights
 
-_MOST_ROWS = 10_000
+MOST_ROWS = 10_000
 _MOST_SCORES = 8  # the commonest classes get a score each
 _MOST_PLACINGS = 3  # and the commonest of those a placing of each category column
 
 
 class Learned:
     def __init__(self, problem: Problem, plan: Plan, rows: Ints) -> None:
-        self._problem, self._plan, self._rows = problem, plan, rows[:_MOST_ROWS]
+        self._problem, self._plan, self._rows = problem, plan, rows[:MOST_ROWS]
         self._shapes: dict[str, tuple[Axis, ...]] = {}
 
     def axes(self, shape: str) -> tuple[Axis, ...]:
@@ -43,7 +43,7 @@ class Learned:
 
     @once
     def _values(self) -> Floats:
-        return np.asfortranarray(self._problem.known.values[self._rows])
+        return self._problem.known[self._rows].values
 
     @once
     def _plain(self) -> tuple[Axis, ...]:

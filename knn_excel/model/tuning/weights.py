@@ -62,7 +62,8 @@ class _SoftVote:
         for part in np.array_split(np.arange(rows), -(-rows // size)):
             edge = (0, -len(part) % vectors.LANES)
             padded = (np.pad(column[part], edge, constant_values=-1) for column in self._columns)
-            self._pools.append((vectors.in_blocks(self._points[part]), *padded))
+            blocks = vectors.empty_blocks(len(part), len(self._caps))
+            self._pools.append((vectors.lay(self._points[part], blocks), *padded))
         self._usual_loss = 0.0
 
     def slopes(self, step: int, weights: Floats) -> Floats:

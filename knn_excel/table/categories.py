@@ -83,6 +83,10 @@ class CategoryReader:
             positions = {key: position for position, key in enumerate(labels)}
         return cls(tuple(labels.values()), positions, through, verbatim)
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.positions.keys() >= YES | NO
+
     def read(self, strip: Strip) -> Floats:
         return self._spellings(strip).codes(self.positions)
 

@@ -132,13 +132,31 @@ def in_doubt(both: Floats) -> Bools:
     return np.abs(both[0] - both[1]) > 0
 
 
+def half_converted(cells: Sequence[Cell], both: Floats) -> bool:
+    """Return whether Excel, set to the other order, took in the dates it could and left the rest.
+
+    Then 3/4/2024 became a date with day and month exchanged, and 13/4/2024 stayed text.
+    """
+    days = [cell.day for cell in cells if isinstance(cell, date)]
+    texts = np.array([isinstance(cell, str) for cell in cells], bool) & ~np.isnan(both).all(axis=0)
+    only_one_way = bool(texts.sum() >= 3 and np.isnan(both[:, texts]).any(axis=0).all())
+    return only_one_way and len(days) >= 5 and 1 < max(days) <= 12
+
+
+def _exchanged(cell: Cell) -> Cell:
+    if isinstance(cell, date) and cell.day <= 12:
+        return cell.replace(month=cell.day, day=cell.month)
+    return cell
+
+
 @dataclass(frozen=True)
 class DateReader:
     order: str = ""  # dmy or mdy; "" when nothing settles it
+    exchanged: bool = False  # the date cells have their day and month the wrong way round
 
     def read(self, strip: Strip) -> Floats:
         plausible = (strip.numbers >= _SERIALS[0]) & (strip.numbers < _SERIALS[1])
-        both = all_readings(strip.others)
+        both = all_readings(list(map(_exchanged, strip.others)) if self.exchanged else strip.others)
         for at in np.flatnonzero(in_doubt(both)).tolist() if not self.order else ():
             # Nobody writes the month first with dots.
             if not re.match(r"\s*\d+\.", strip.others[at]):

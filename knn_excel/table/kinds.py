@@ -13,7 +13,7 @@ from knn_excel.arrays import Bools, Floats
 from knn_excel.errors import KnnError, counted
 from knn_excel.settings import Settings
 from knn_excel.table.block import Block, quote
-from knn_excel.table.dates import DateReader, all_readings, in_doubt, shown_orders
+from knn_excel.table.dates import DateReader, all_readings, half_converted, in_doubt, shown_orders
 from knn_excel.table.headers import MAY_BE_NO_WORD
 from knn_excel.table.numerals import Ambiguous, NumberReader, Numerals, number_reader
 from knn_excel.table.typed import Reader
@@ -22,6 +22,10 @@ from knn_excel.xlsx.strip import ERRORS, UNCALCULATED, Strip
 
 _PADDED = re.compile(r"\s*0\d+\s*")
 _FEW_VALUES = 10
+_EXCHANGED = (
+    "the dates after the 12th of a month are text and the others are not, so Excel has exchanged "
+    "their day and month. They were put right here; retype them to mend the sheet."
+)
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,11 @@ class Contents:
         if not plain and not present.any():
             is_category = len(others) > 1 and not set(others) & {*ERRORS, UNCALCULATED}
             return Content("words" if is_category else "empty")
-        both = all_readings(list(compress(others, present[rest].tolist())))
+        both = all_readings(others := list(compress(others, present[rest].tolist())))
         dates = counts[rest & present][~np.isnan(both).all(axis=0)].sum()
         if 2 * dates > counts[present].sum() and 4 * dates >= plain:
-            return Content("date", DateReader(self._order(both)))
+            exchanged = half_converted(others, both)
+            return Content("date", DateReader(self._order(both), exchanged), _EXCHANGED * exchanged)
         if strip.others and (_are_padded_codes(strip) or _are_yes_and_no(strip, present)):
             return Content("words")
         given = {"point": ".", "comma": ","}.get(self.settings.decimal or "", "")

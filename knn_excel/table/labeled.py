@@ -12,11 +12,12 @@ from knn_excel.table import words
 from knn_excel.table.block import Block, listed
 from knn_excel.table.categories import CategoryReader, Spellings
 from knn_excel.table.cautions import blank_note, cautions
+from knn_excel.table.columns import NO_VALUES, category_column, number_column
 from knn_excel.table.identity import COUNTER, Identities, Identity
-from knn_excel.table.kinds import Content, Contents, read_column, refuse_uncalculated
+from knn_excel.table.kinds import Content, Contents, refuse_uncalculated
 from knn_excel.table.names import column_named, columns_named
 from knn_excel.table.numerals import NumberReader
-from knn_excel.table.target import NO_VALUES, format_of, positive_label, read_target
+from knn_excel.table.target import positive_label, read_target
 from knn_excel.table.typed import Column, Table
 
 MOST_COLUMNS = 5_000
@@ -136,7 +137,7 @@ class _Typist:
         column = (
             self._category(name, content)
             if is_code or not content.reader
-            else self._numbers(name, content)
+            else number_column(self.block, name, content, self.notes)
         )
         if content.note:
             self.notes.append(f'In column "{name}", {content.note}')
@@ -159,34 +160,17 @@ class _Typist:
             found = self.identities.of_numbers(name, values)
         return None if found and found.reason == COUNTER and name in self.honest else found
 
-    def _numbers(self, name: str, content: Content) -> Column:
-        assert content.reader
-        values = read_column(content.reader, self.block, name, self.notes)
-        number_format = format_of(self.block, name, content, values)
-        return Column(
-            name, content.kind, True, "", values, NO_VALUES, (), number_format, content.reader
-        )
-
     def _category(self, name: str, content: Content) -> Column:
         strip = self.block.strips[name]
         # Words among codes are codes too, but "1.0" and 1 are the same one.
         numbers = self.contents.numbers(name)
         all_numbers = numbers is not None and not np.any(np.isnan(numbers) & strip.filled())
         through = content.reader if all_numbers and strip.others else None
-        reader = CategoryReader.of(
-            strip, through if isinstance(through, NumberReader) else None, self.block.verbatim
+        column = category_column(
+            self.block, name, through if isinstance(through, NumberReader) else None
         )
-        number_format = self.block.number_format(name) if content.reader else ""
-        return Column(
-            name,
-            "category",
-            True,
-            "",
-            reader.read(strip),
-            NO_VALUES,
-            reader.labels,
-            number_format,
-            reader,
+        return replace(
+            column, number_format=self.block.number_format(name) if content.reader else ""
         )
 
     def _unless_constant(self, column: Column) -> Column:
@@ -215,10 +199,7 @@ class _Typist:
                 f'--before needs dates or numbers, but column "{name}" holds text. '
                 "Name another column, or type its dates as 2024-01-31."
             )
-        notes = list(self.notes)
-        column = self._numbers(name, content)
-        self.notes = notes
-        return column
+        return number_column(self.block, name, content, [])
 
     def _ids(self) -> list[str]:
         """The ID columns, the one that best tells a reader who a row is first."""

@@ -8,11 +8,11 @@ import numpy as np
 from knn_excel.errors import KnnError, counted
 from knn_excel.table.block import Block, listed_names, quote
 from knn_excel.table.categories import CategoryReader
+from knn_excel.table.columns import NO_VALUES
 from knn_excel.table.kinds import read_column
 from knn_excel.table.layout import best_match
 from knn_excel.table.names import matched
 from knn_excel.table.numerals import NumberReader
-from knn_excel.table.target import NO_VALUES
 from knn_excel.table.typed import Column, Table
 from knn_excel.table.words import COUNTER, ID, is_working
 from knn_excel.xlsx.strip import Strip

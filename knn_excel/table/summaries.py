@@ -1,6 +1,7 @@
 """Rows that sum up the others: Total, Average, MAX."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,32 +31,58 @@ def summary_rows(sheet: Sheet, rows: Ints, columns: range, sorts: Sorts, profile
     found = np.zeros(len(rows), bool)
     if not profile.numeric.any() or not len(rows):
         return found
-    numbers = [sheet.columns[columns[at]].numbers for at in np.flatnonzero(profile.numeric)]
+    numbers = _numbers(sheet, columns, profile)
     in_text_columns = (sorts[:, profile.wordy] == WORD).sum(axis=1)
     labels = _labels(sheet, rows, columns, sorts, in_text_columns)
     data = ~np.isin(np.arange(len(rows)), list(labels))
     if not data.any() and len(set(labels.values())) == len(labels):
         return ~data
     complete = in_text_columns == profile.wordy.sum()
+    texts = Counter(label for _, label in labels.values())
     for at, (column, label) in labels.items():
-        if column < 0 or not profile.wordy[column] or TOTAL.fullmatch(label):
+        # A row with all its words in place needs more than a word to be left out.
+        is_odd = not (complete[at] and profile.wordy.any())
+        is_out_of_place = column < 0 or profile.numeric[column]
+        if TOTAL.fullmatch(label):
+            found[at] = (
+                is_odd or is_out_of_place or _exceeds(numbers, rows[at], rows[max(at - 1, 0)])
+            )
+        elif is_odd and is_out_of_place:
             found[at] = True
         elif len(labels) <= _MOST_CHECKED:
             beside_another = any(labels.get(at + step, (0, label))[1] != label for step in (-1, 1))
             found[at] = (
-                not _EVERYDAY.fullmatch(label)
-                or (beside_another and not complete[at])
+                (not _EVERYDAY.fullmatch(label) and (is_odd or texts[label] == 1))
+                or (beside_another and is_odd and texts[label] == 1)
                 or any(_agrees(label, numbers, rows[at], rows[w]) for w in (data, data & complete))
             )
+    return found | _unlabeled(sheet, rows, columns, sorts, profile, found)
+
+
+def _unlabeled(
+    sheet: Sheet, rows: Ints, columns: range, sorts: Sorts, profile: Profile, known: Bools
+) -> Bools:
+    """Return the summaries that only their formulas or their values show."""
+    found, numbers = known.copy(), _numbers(sheet, columns, profile)
     for at in {*range(len(rows))[:_EDGE], *range(len(rows))[-_EDGE:]}:
         filled = [columns[column] for column in np.flatnonzero(sorts[at] == NUMBER)]
         found[at] |= bool(filled) and all(_sums_up(sheet, int(rows[at]), c) for c in filled)
-    if in_text_columns[-1] < max(profile.wordy.sum(), 1) and in_text_columns[-1] <= 1:
+    if (sorts[-1, profile.wordy] == WORD).sum() < min(max(profile.wordy.sum(), 1), 2):
         found[-1] |= _holds_sums(numbers, rows[-1], rows[:-1][~found[:-1]])
     if len(numbers) > 1 and len(rows) <= _BUILT_BY_HAND:
         partial = np.count_nonzero(sorts, axis=1) < profile.filled
         found[_figures_at_the_end(numbers, rows, partial, found)] = True
     return found
+
+
+def _numbers(sheet: Sheet, columns: range, profile: Profile) -> list[Floats]:
+    return [sheet.columns[columns[at]].numbers for at in np.flatnonzero(profile.numeric)]
+
+
+def _exceeds(numbers: Sequence[Floats], row: int, other: int) -> bool:
+    """A total is seldom smaller than the row above it."""
+    smaller = sum(bool(abs(values[row]) < abs(values[other])) for values in numbers)
+    return 3 * smaller <= len(numbers) - 1
 
 
 def _figures_at_the_end(

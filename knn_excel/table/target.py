@@ -1,5 +1,7 @@
 """The column to predict: which rows have a label, and whether labels are voted on or averaged."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats
@@ -8,13 +10,14 @@ from knn_excel.settings import Settings
 from knn_excel.table import words
 from knn_excel.table.block import Block, listed_names
 from knn_excel.table.categories import CategoryReader
+from knn_excel.table.columns import category_column, number_column
 from knn_excel.table.kinds import Content, Contents, placed, read_column
 from knn_excel.table.numerals import NumberReader
 from knn_excel.table.typed import Column
 from knn_excel.xlsx.strip import Strip
 
 MOST_LABELS = 2_000
-NO_VALUES: Floats = np.empty(0)
+_MOST_OFFERED = 20  # numbers of more different values are plainly not classes
 
 
 def unlabeled(contents: Contents, name: str, notes: list[str]) -> Bools:
@@ -47,50 +50,31 @@ def read_target(
 ) -> tuple[Column, str, str]:
     """Return the target column of the labeled rows, the task, and a note on the guess."""
     block, content = contents.block, contents[name]
-    strip = block.strips[name]
-    values = read_column(content.reader, block, name, []) if content.reader else None
-    task, note = _guess_task(name, content, values)
+    numbers = number_column(block, name, content, []) if content.reader else None
+    task, note = _guess_task(name, content, numbers.values if numbers else None)
     if settings.task or as_category or settings.positive is not None:
         task, note = settings.task or "classify", ""
-    if task == "regress" and values is not None:
-        number_format = format_of(block, name, content, values)
-        column = Column(
-            name, content.kind, True, "", values, NO_VALUES, (), number_format, content.reader
-        )
-        return column, task, note
+    if task == "regress" and numbers:
+        return numbers, task, note
+    strip = block.strips[name]
     through = content.reader if isinstance(content.reader, NumberReader) else None
     # "4WD" is a label, and a DataFrame's "1" must not come back as 1.
     keeps_text = np.isnan(strip.numbers).all() and (block.verbatim or (through and through.unit))
-    reader = CategoryReader.of(strip, None if keeps_text else through, block.verbatim)
+    column = category_column(block, name, None if keeps_text else through)
+    labels = column.categories
     if task == "regress":
-        if reader.positions.get("yes") != reader.positions.get("1", -1):
+        if not (isinstance(column.reader, CategoryReader) and column.reader.is_yes_or_no):
             raise KnnError(
                 f'--task regress averages numbers, but column "{name}" holds '
-                f"{listed_names(reader.labels, most=3)}. Use --task classify, or another --target."
+                f"{listed_names(labels, most=3)}. Use --task classify, or another --target."
             )
-        return (
-            Column(name, "number", True, "", reader.read(strip), NO_VALUES, reader=reader),
-            task,
-            "",
-        )
-    if len(reader.labels) > MOST_LABELS:
+        return replace(column, kind="number", categories=()), task, ""
+    if len(labels) > MOST_LABELS:
         raise KnnError(
-            f'Column "{name}" has {len(reader.labels):,} different labels, and the limit is '
+            f'Column "{name}" has {len(labels):,} different labels, and the limit is '
             f"{MOST_LABELS:,}. Choose another --target, or for numbers use --task regress."
         )
-    number_format = format_of(block, name, content, values)
-    column = Column(
-        name,
-        "category",
-        True,
-        "",
-        reader.read(strip),
-        NO_VALUES,
-        reader.labels,
-        number_format,
-        reader,
-    )
-    return column, task, note
+    return replace(column, number_format=numbers.number_format if numbers else ""), task, note
 
 
 def _guess_task(name: str, content: Content, values: Floats | None) -> tuple[str, str]:
@@ -102,6 +86,8 @@ def _guess_task(name: str, content: Content, values: Floats | None) -> tuple[str
             f'"{name}" has only two values, so the neighbors vote. To average, use --task regress.'
         )
         return "classify", note if len(different) == 2 else ""
+    if len(different) > _MOST_OFFERED:
+        return "regress", ""
     are_codes = len(different) <= 10 and len(values) >= 3 * len(different)
     if content.kind != "number" or not are_codes or np.any(different % 1):
         return "regress", (
@@ -118,18 +104,6 @@ def _guess_task(name: str, content: Content, values: Floats | None) -> tuple[str
         f"{opening}, so they are taken as classes and the neighbors vote. To average them, use "
         "--task regress."
     )
-
-
-def format_of(block: Block, name: str, content: Content, values: Floats | None) -> str:
-    """Return the format of a column's cells or, for typed text, one that looks like it."""
-    if values is None or not content.reader:
-        return ""
-    if found := block.number_format(name):
-        return found
-    if isinstance(content.reader, NumberReader):
-        found = content.reader.number_format
-        return found if np.any(values % 1 > 0) else found.removesuffix(".00")
-    return "yyyy-mm-dd hh:mm" if np.any(values % 1 > 0) else "yyyy-mm-dd"
 
 
 def positive_label(typed: str, target: Column, block: Block) -> int:

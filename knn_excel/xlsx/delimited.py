@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
 from typing import Any
@@ -18,12 +17,6 @@ from knn_excel.xlsx.strip import Strip, strips_of
 
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.I)
-_WORD = re.compile(rb"[A-Za-z\x80-\xff][@-\xff]*")
-# Those in which Excel and other programs save text today.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
-    *("cp874", "cp932", "cp949", "cp950", "gb18030", *(f"cp{page}" for page in range(1250, 1259))),
-)
 _BOOLEANS = {"true": True, "false": False}
 
 # Zero-padded codes, and whole numbers too long for a float, are not plain numbers.
@@ -66,13 +59,13 @@ def read_delimited(
     notes, widths = [], list[int]()
     if not encoding:
         encoding = _detected(data, name)
-        if not encoding.startswith(("ascii", "utf")):
+        if not (encoding.startswith("utf") or data.isascii()):
             notes.append(
                 f'The text of "{name}" was read as {encoding}. If letters look wrong, name '
                 "another encoding with --encoding."
             )
     try:
-        separator, skipped = _separator(list(islice(_lines(data, encoding), 200)))
+        separator, skipped = _separator(list(islice(_lines(data, encoding), 50)))
         rows = _rows(islice(_lines(data, encoding), skipped, None), separator, name, widths)
         reader = _TextReader(decimal or ("." if separator == "," else ""))
         columns = strips_of(rows, reader.read)
@@ -89,18 +82,9 @@ def read_delimited(
 
 
 def _detected(data: bytes, name: str) -> str:
-    if data.isascii():
-        return "ascii"
     import chardet
 
-    # A table is mostly digits, which drown the few words that show an encoding.
-    start = max(0, int((np.frombuffer(data, np.uint8) > 127).argmax()) - 2000)
-    end = data.find(b"\n", start + 2**20)
-    words = dict.fromkeys(_WORD.findall(data, start, end if end > 0 else len(data)))
-    sample = data if b"\0" in data else b" ".join([*words, b""])
-    found = chardet.detect(
-        sample, include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
-    )
+    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, compat_names=False)
     if not found["encoding"]:
         raise KnnError(f'"{name}" is not a workbook or a text table. Save it as .xlsx or CSV.')
     return found["encoding"]
@@ -113,22 +97,13 @@ def _lines(data: bytes, encoding: str) -> Iterator[str]:
 
 
 def _separator(lines: list[str]) -> tuple[str, int]:
-    """Return the separator that splits the most lines alike, and how many lines to skip."""
+    """Return the separator, and how many lines to skip. A single column has none to find."""
     if named := _SEPARATOR_LINE.fullmatch(lines[0]):
         return named[1], 1
+    import clevercsv
 
-    def agreeing(separator: str) -> int:
-        try:
-            widths = Counter(
-                map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True))
-            )
-        except csv.Error:
-            return 0
-        return max((count for width, count in widths.items() if width > 1), default=0)
-
-    # Between equals the comma loses, since it is also a decimal mark.
-    best = max(_SEPARATORS, key=agreeing)
-    return best if agreeing(best) else ",", 0
+    dialect = clevercsv.Sniffer().sniff("".join(lines), delimiters=list(_SEPARATORS))
+    return (dialect and dialect.delimiter) or ",", 0
 
 
 def _rows(

@@ -321,10 +321,17 @@ def test_a_customer_called_max_is_not_a_summary(name):
     assert essence(read([*NAMED[:5], [name + ".", *ROWS[4]], *NAMED[6:], [name, *NEW]])) == CLEAN
 
 
-def test_average_as_a_grade_is_data():
-    grades = ["Good", "Average", "Poor"] * 4
+@pytest.mark.parametrize(
+    "grades",
+    [
+        ["Good", "Average", "Poor"] * 4,
+        ["Minimum", "Maximum"] * 6,
+        ["Mint", "Herbal", "White", "Care Total"] + ["Mint"] * 8,
+    ],
+)
+def test_a_category_that_sounds_like_a_summary_is_data(grades):
     rows = [["Grade", "Age", "Spend"], *map(list, zip(grades, AGES, SPENDS, strict=True))]
-    table = read([*rows, ["Average", 41]])
+    table = read([*rows, [grades[1], 41]])
     assert (len(table.known), len(table.new)) == (12, 1)
 
 

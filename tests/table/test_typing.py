@@ -105,6 +105,12 @@ def test_dates_may_be_cells_text_and_serial_numbers_at_once():
     assert found.values.tolist() == [45322, 45323, 45324, 45325.5]
 
 
+def test_dates_that_excel_half_converted_are_put_right():
+    days = [date(2024, 3, day) for day in (1, 2, 5, 9, 11, 14, 20, 28)]
+    cells = [date(2024, d.day, d.month) if d.day <= 12 else f"{d:%d/%m/%Y}" for d in days]
+    assert typed(cells).values.tolist() == serials(*days)
+
+
 def test_a_date_that_reads_two_ways_is_refused_until_the_order_is_given():
     cells = ["01/02/2024", "03/04/2024"]
     with pytest.raises(KnnError, match=r"Sheet1!A2.*--date-order"):

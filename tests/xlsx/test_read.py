@@ -62,18 +62,22 @@ def test_any_usual_text_table_is_read(content):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "header"),
+    ("encoding", "header", "label"),
     [
-        ("cp949", "키,몸무게,성별"),
-        ("cp932", "身長,体重,購入した"),
-        ("cp1252", "Größe,Gewicht,Käufer"),
-        ("cp1251", "Рост,Вес,Пол"),
-        ("utf-8", "Âge,b,c"),
+        ("cp949", "방문 횟수,구매 여부", "구매함"),
+        ("cp932", "年齢,購入", "はい"),
+        ("cp1252", "Größe,Käufer", "gekauft für zu Hause"),
+        ("cp1251", "Возраст,Покупка", "купил"),
     ],
 )
-def test_a_few_words_among_many_numbers_show_the_encoding(encoding, header):
-    text = header + "".join(f"\n{n * 1.7:.2f},{n * 13},{n % 2}" for n in range(3000))
-    assert cells(text.encode(encoding))[0] == header.split(",")
+def test_an_older_encoding_is_detected_and_named(encoding, header, label):
+    content = (header + "".join(f"\n{n},{label}" for n in range(12))).encode(encoding)
+    assert cells(content)[:2] == [header.split(","), [0, label]]
+    assert "--encoding" in open_book("a.csv", content=content).notes[0]
+
+
+def test_one_accent_at_the_end_of_a_long_file_is_read():
+    assert cells(("a,b\n" + "1.5,shop\n" * 40_000 + "2,Café\n").encode())[-1] == [2, "Café"]
 
 
 def test_a_named_encoding_is_obeyed():

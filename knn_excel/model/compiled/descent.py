@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from knn_excel.model.compiled.kernels import inlined, kernel
 from knn_excel.model.compiled.vectors import (
     LANES,
     add_lanes,
@@ -9,8 +10,6 @@ from knn_excel.model.compiled.vectors import (
     exp2,
     filled,
     gap,
-    inlined,
-    kernel,
     lesser,
     load,
     store,

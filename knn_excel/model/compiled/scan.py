@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from knn_excel.model.compiled.kernels import inlined, kernel
 from knn_excel.model.compiled.vectors import (
     LANES,
     exp2,
     filled,
     gap,
     greater,
-    inlined,
-    kernel,
     lanes_below,
     lesser,
     load,
@@ -109,7 +108,7 @@ def _worth_keeping(width: int, seen: float) -> int:
 
 @kernel(
     "void(f4[:,:,::1], i8[::1], f4[:,::1], f4[:,::1], u8[::1], u8[::1], f8, i8[:,::1], i8, b1,"
-    " f4[:,::1], i4[:,::1], i8[::1], f4[::1])"
+    " f4[:,::1], f4[::1], i8[::1], i4[:,::1], i8[::1], f4[::1])"
 )
 def scan(
     blocks: Any,
@@ -123,6 +122,8 @@ def scan(
     width: int,
     hopeful: bool,
     totals: Any,
+    spilled: Any,
+    full_at: Any,
     rows: Any,
     counts: Any,
     bars: Any,
@@ -130,11 +131,11 @@ def scan(
     """Leave each query's nearest `counts` rows at the front of `rows`, at most `width` of them.
 
     No other row's total is under the query's entry in `bars`. A query's `limits` are its first
-    row, its end row, and the group that it may not use. `totals` is scratch. A `hopeful` scan
-    lowers the bars early, which is quicker but may leave a query with too few rows.
+    row, its end row, and the group that it may not use. `totals`, `spilled` and `full_at` (zeros)
+    are scratch. A `hopeful` scan lowers the bars early, which is quicker but may leave a query with
+    too few rows.
     """
     step = max(1, _CHUNK_BYTES // (blocks.shape[1] * LANES * 4))
-    spilled, full_at = np.empty(TILE * LANES, np.float32), np.zeros(len(queries), np.int64)
     # Backwards: under a date rule the last rows are the latest, which sets a low bar early.
     for end in range(len(blocks), 0, -step):
         for first in range(0, len(queries), TILE):

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import njit, types
-from numba.core import cgutils, event
+from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, models, overload, register_model
 
-from knn_excel.progress import announce
+from knn_excel.model.compiled.kernels import inlined
 
 # Four sums of this many lanes, and their operands, fit in the registers.
 LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
@@ -32,27 +32,6 @@ vector = _Vector("vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-class _Announcer(event.Listener):
-    def on_start(self, event: event.Event) -> None:
-        announce("Compiling")
-
-    def on_end(self, event: event.Event) -> None:
-        pass
-
-
-def kernel(signature: str) -> Callable[[Callable], Any]:
-    """Compile a function now, or load it from the cache. It runs without the interpreter lock."""
-
-    def compile_(function: Callable) -> Any:
-        with event.install_listener("numba:compile", _Announcer()):
-            return njit(signature, cache=True, nogil=True, error_model="numpy")(function)
-
-    return compile_
-
-
-# Without _nrt, Numba would count references to the arrays at every call in the inner loops.
-_INLINE: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
-inlined: Any = njit(**_INLINE)
 _intrinsic: Any = intrinsic  # its callers leave out the first argument, which confuses mypy
 trailing_zeros: Any = numbers.trailing_zeros
 

@@ -135,6 +135,8 @@ class Scan(_Rounded):
             width,
             hopeful,
             np.empty(points.shape, np.float32),
+            np.empty(tile * lanes, np.float32),
+            np.zeros(len(padded), np.int64),
             points,
             counts,
             bars,

@@ -9,7 +9,7 @@ from knn_excel.arrays import Bools, Floats, Ints
 _STEPS = 80
 _ANCHORS = 128  # rows predicted in each step
 _RATE = 0.15
-_POOL_VALUES = 120_000  # about so many stay in the second-level cache
+_POOL_VALUES = 60_000  # about so many stay in the second-level cache
 # Each pull fades as 1/rows: toward a broad kernel, equal axes, and equal stretches of one axis.
 _PULL_BROAD, _PULL_AXES, _PULL_STRETCHES = 4.0, 1.0, 3.0
 

@@ -1,5 +1,7 @@
 """knn_excel.nearest against float64 brute force, and the product against scikit-learn."""
 
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -10,6 +12,8 @@ from sklearn import neighbors, preprocessing
 
 import knn_excel
 from knn_excel import KnnError
+from knn_excel.model.search.ruler import Ruler
+from knn_excel.model.search.shortlists import Scan
 
 SCIPY_NAMES = {"manhattan": "cityblock"}
 METRICS = ("euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "correlation", "hamming")
@@ -54,6 +58,28 @@ def test_no_shortlist_misses_a_nearer_row(force, shortlist, metric, kind):
     np.testing.assert_allclose(distances, np.sort(every)[:, :k], rtol=1e-12)
     np.testing.assert_allclose(distances, np.take_along_axis(every, found, 1), rtol=1e-12)
     assert all(len(set(line)) == k for line in found.tolist())
+
+
+@pytest.mark.parametrize("kind", ARRAYS)
+@pytest.mark.parametrize("apart", [0, 30, 1000])
+def test_no_row_that_the_scan_leaves_out_is_under_its_floor(kind, apart):
+    random = np.random.default_rng(list(kind.encode()))
+    rows = ARRAYS[kind](random, (2200, 12))
+    rows = rows + apart * rows.std() * random.integers(0, 2, (2200, 1))
+    known, new = rows[:2000], rows[2000:]
+    ruler = Ruler(2.0, np.ones(12), np.zeros(12, bool))
+    proposed, floors = Scan(known, ruler, np.full(2000, -1)).propose(new, 12, None, hopeful=True)
+    others = cdist(new, known)
+    for line, points in zip(others, proposed, strict=True):
+        line[points[points >= 0]] = np.inf
+    assert (others.min(axis=1) >= floors).all()
+
+
+def test_a_later_run_loads_the_scan_without_the_compiler():
+    import knn_excel.model.compiled.scan  # noqa: F401  (fills the cache)
+
+    code = "import sys, knn_excel.model.compiled.scan; print('scipy.linalg' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 @pytest.mark.parametrize("shortlist", ["Everything", "Scan"])

@@ -20,18 +20,24 @@ from knn_excel.model.compiled.vectors import (
 )
 
 TILE = 4  # queries that share each load of a block
+PRODUCTS = 0.0  # as a power: like 2, but an uncapped column adds the row times the query
 _CHUNK_BYTES = 24_000  # of rows, which stay in the first-level cache while all queries pass
 
 
 @inlined
 def _grow(total: Any, step: Any, power: float) -> Any:
-    if power == 2:
+    if power in (2.0, PRODUCTS):
         return total + step * step
     if power == 1:
         return total + step
     if power == np.inf:
         return greater(total, step)
     return total + exp2(log2(step) * power)
+
+
+@inlined
+def _grow_uncapped(total: Any, rows: Any, query: Any, power: float) -> Any:
+    return total + rows * query if power == PRODUCTS else _grow(total, gap(rows, query), power)
 
 
 @inlined
@@ -44,10 +50,10 @@ def _totals(
     for at in range(len(uncapped)):
         column = uncapped[at]
         rows = load(blocks, (start + np.intp(column)) * LANES)
-        a = _grow(a, gap(rows, queries[first, column]), p)
-        b = _grow(b, gap(rows, queries[first + 1, column]), p)
-        c = _grow(c, gap(rows, queries[first + 2, column]), p)
-        d = _grow(d, gap(rows, queries[first + 3, column]), p)
+        a = _grow_uncapped(a, rows, queries[first, column], p)
+        b = _grow_uncapped(b, rows, queries[first + 1, column], p)
+        c = _grow_uncapped(c, rows, queries[first + 2, column], p)
+        d = _grow_uncapped(d, rows, queries[first + 3, column], p)
     for at in range(len(capped)):
         column = capped[at]
         rows = load(blocks, (start + np.intp(column)) * LANES)
@@ -90,6 +96,8 @@ def _partition(totals: Any, rows: Any, low: int, high: int, pivot: Any, or_equal
 @inlined
 def _block_totals(given: Any, power: float) -> Any:
     """Each constant power compiles to a loop of its own."""
+    if power == PRODUCTS:
+        return _totals(*given, PRODUCTS)
     if power == 2:
         return _totals(*given, 2.0)
     if power == 1:

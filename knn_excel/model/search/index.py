@@ -17,7 +17,7 @@ Visit = Callable[[Found], None]
 _SCAN = "knn_excel.model.compiled.scan"
 _BATCH = 256  # queries
 _BATCH_ENTRIES = 250_000
-_WORTH_COMPILED_CODE = 30_000_000  # gaps; fewer take less time than loading Numba or SciPy
+_WORTH_COMPILED_CODE = 20_000_000  # gaps; fewer take less time than loading Numba or SciPy
 _WORTH_A_SCAN = 50_000  # once it is loaded
 
 
@@ -80,10 +80,12 @@ class Index:
         rows, axes = self.points.shape
         gaps = len(queries) * self.points.size
         loaded = _SCAN in sys.modules
+        # A tree pays from so many rows, and from many more if SciPy has yet to be loaded.
+        tall = (150 if "scipy.spatial" in sys.modules else 2000) * 3**axes
         kind: type = Scan
         if gaps < (_WORTH_A_SCAN if loaded else _WORTH_COMPILED_CODE):
             kind = Everything
-        elif rows > 2000 * 3**axes and len(queries) > 1000 and self.ruler.power <= 2:
+        elif rows > tall and len(queries) > 1000 and self.ruler.power <= 2:
             ranged = limits is not None and (limits.end - limits.first < rows).any()
             kind = Tree if self.ruler.is_plain(queries) and not ranged else Scan
         if kind not in self._shortlists:

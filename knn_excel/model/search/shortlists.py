@@ -5,6 +5,8 @@ left out is nearer than that. The judge trusts nothing else about them. A `hopef
 first try, which may save time at the risk of coming up short.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +19,7 @@ from knn_excel.model.threads import in_pieces
 Proposal = tuple[Ints, Floats]
 
 _CACHED_GAPS = 100_000
+_WORTH_PRODUCTS = 8  # columns of numbers
 
 
 class Shortlist(Protocol):
@@ -97,10 +100,14 @@ class Scan(_Rounded):
         if self._root > 2:  # little range to spare, so it pays to look at each axis
             extent = (np.ptp(points, axis=0) * ruler.units).max()
         self._zoom = self._reach / max(extent, 1e-100)
-        self._blocks = vectors.empty_blocks(*points.shape)
+        self._by_products = ruler.power == 2 and np.count_nonzero(~ruler.coded) >= _WORTH_PRODUCTS
+        self._blocks = vectors.empty_blocks(len(points), points.shape[1] + self._by_products)
 
         def lay(piece: slice) -> None:
-            vectors.lay(self._place(points[piece]), self._blocks[piece.start // vectors.LANES :])
+            placed = self._place(points[piece])
+            if self._by_products:
+                placed = np.column_stack([placed, self._squared_lengths(placed)])
+            vectors.lay(placed, self._blocks[piece.start // vectors.LANES :])
 
         in_pieces(lay, len(points))
 
@@ -109,15 +116,53 @@ class Scan(_Rounded):
         placed *= self._ruler.units * self._zoom
         return placed
 
+    def _squared_lengths(self, placed: Floats) -> Floats:
+        numbers = placed[:, ~self._ruler.coded] if self._ruler.coded.any() else placed
+        return np.einsum("ra,ra->r", numbers, numbers)
+
     def propose(
         self, queries: Floats, width: int, limits: Limits | None, hopeful: bool
     ) -> Proposal:
-        tile, lanes, count = self._scan.TILE, self._blocks.shape[2], len(queries)
-        padded = np.minimum(np.arange(-(-count // tile) * tile), count - 1)
         caps = self._ruler.caps(queries) * (self._ruler.units * self._zoom)
-        capped = np.isfinite(caps).any(axis=0)
         # Pulling a far query in only shortens its distances, so the floor stays true.
         placed = np.nan_to_num(self._place(queries)).clip(-2 * self._reach, 2 * self._reach)
+        scan = partial(self._nearest, width=width, limits=limits, hopeful=hopeful)
+        if hopeful and self._by_products and np.isinf(caps[:, ~self._ruler.coded]).all():
+            points, totals = self._nearest_by_products(scan, placed, caps)
+        else:
+            points, totals = scan(placed, caps, self._ruler.power)
+        totals = np.maximum(totals - 2.0**-80, 0)  # less what underflowed
+        precision = 2.0**-23 if self._ruler.power in (1, 2, np.inf) else 2.0**-16
+        return points, self._floor(totals ** (1 / self._root), placed, precision) / self._zoom
+
+    def _nearest_by_products(
+        self, scan: Callable[..., Proposal], placed: Floats, caps: Floats
+    ) -> Proposal:
+        """|r - q|² is |r|² - 2rq + |q|², which takes half the work but loses more digits."""
+        ones, lengths = np.ones(len(placed)), self._squared_lengths(placed)
+        factors = np.column_stack([np.where(self._ruler.coded, placed, -2 * placed), ones])
+        points, totals = scan(factors, np.column_stack([caps, ones * np.inf]), self._scan.PRODUCTS)
+        totals += lengths
+        # For a point within d of the query, the terms' sizes add up to 5|q|² + 4d² at most.
+        rounding = (factors.shape[1] + 6) * 2.0**-24
+        lost = 5 * rounding * lengths
+        if np.mean(lost * 10 * points.shape[1] > totals) > 0.3:
+            self._by_products = False  # neighbors are so close that it cannot tell them apart
+        return points, totals * (1 - 4 * rounding) - lost
+
+    def _nearest(
+        self,
+        placed: Floats,
+        caps: Floats,
+        power: float,
+        width: int,
+        limits: Limits | None,
+        hopeful: bool,
+    ) -> Proposal:
+        """Return the candidates, and a total of powers that no other point is under."""
+        tile, lanes, count = self._scan.TILE, self._blocks.shape[2], len(placed)
+        padded = np.minimum(np.arange(-(-count // tile) * tile), count - 1)
+        capped = np.isfinite(caps).any(axis=0)
         bounds = np.tile(np.array([0, len(self._groups), -1], np.int64), (len(padded), 1))
         if limits:
             bounds[:] = np.column_stack([limits.first, limits.end, limits.group])[padded]
@@ -130,7 +175,7 @@ class Scan(_Rounded):
             caps[padded].astype(np.float32, order="C"),
             np.flatnonzero(~capped).astype(np.uint64),
             np.flatnonzero(capped).astype(np.uint64),
-            self._ruler.power,
+            power,
             bounds,
             width,
             hopeful,
@@ -141,8 +186,7 @@ class Scan(_Rounded):
             counts,
             bars,
         )
-        totals = np.maximum(bars[:count].astype(float) - 2.0**-80, 0)  # less what underflowed
-        precision = 2.0**-23 if self._ruler.power in (1, 2, np.inf) else 2.0**-16
-        floor = self._floor(totals ** (1 / self._root), placed, precision) / self._zoom
         listed = np.arange(width) < counts[:count, None]
-        return np.where(listed, points[:count, :width], -1).astype(np.intp), floor
+        return np.where(listed, points[:count, :width], -1).astype(np.intp), bars[:count].astype(
+            float
+        )

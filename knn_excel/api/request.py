@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Any, Self
 
 from knn_excel.errors import KnnError
@@ -17,6 +19,7 @@ from knn_excel.xlsx.read import Book, open_book
 PathLike = str | os.PathLike[str]
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt")
+_LARGE_FILE = 500_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,18 @@ class Request:
     @contextmanager
     def reading(self) -> Iterator[Table]:
         """Read the table. An error in the block names the settings cell that caused it, if any."""
+        if self.book and self.book.package and len(self.book.package.data) > _LARGE_FILE:
+            Thread(target=_import_ahead).start()
         with naming_cells(self.settings_book, self.flags, self.verb):
             yield read_table(
                 self.source, self.settings, self.new, with_target=self.verb == "predict"
             )
+
+
+def _import_ahead() -> None:
+    """Reading a large workbook leaves a core free, to load what comes next."""
+    for name in ("numba.extending", "knn_excel.api.saving", "knn_excel.report.sheets"):
+        import_module(name)
 
 
 def _other_source(new: Any) -> Any:

@@ -70,7 +70,7 @@ def cells_width(values: Any, number_format: str = "") -> float:
     if numbers:
         widest += [*_extremes(values, numbers), *numbers[:6]]
     elif texts:
-        widest.append(max((cell for cell in values if isinstance(cell, str)), key=len))
+        widest.append(max(filter(str.__instancecheck__, values), key=len))
     return max((text_width(_displayed(cell, number_format)[:200]) for cell in widest), default=0.0)
 
 

@@ -8,6 +8,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+import orjson
 from xlsxwriter.format import Format
 
 from knn_excel.xlsx.markup import escape, excel_escape
@@ -114,9 +115,9 @@ def as_list(values: Any) -> Sequence[Any]:
 def values_xml(values: Sequence[Any], kinds: set[type], date_1904: bool) -> list[Piece]:
     """Return value_xml for a whole column, whose values are of the types in `kinds`."""
     if _all_plain_numbers(values, kinds):
-        return ["><v>", list(map(repr, values)), "</v></c>"]
+        return ["><v>", _numerals(values), "</v></c>"]
     if kinds <= {float, type(None)}:
-        return [[f"><v>{v!r}</v></c>" if v is not None and v - v == 0 else BLANK for v in values]]
+        return [[BLANK if text == "null" else f"><v>{text}</v></c>" for text in _numerals(values)]]
     if kinds <= {str, type(None)} and (texts := _plain_texts_xml(set(values))):
         return [list(map(texts.__getitem__, values))]
     # True equals 1, so booleans among numbers cannot be looked up.
@@ -124,6 +125,11 @@ def values_xml(values: Sequence[Any], kinds: set[type], date_1904: bool) -> list
         distinct = {value: value_xml(value, date_1904) for value in set(values)}
         return [list(map(distinct.__getitem__, values))]
     return [[value_xml(value, date_1904) for value in values]]
+
+
+def _numerals(values: Sequence[float | None]) -> list[str]:
+    """The digits that repr gives, ten times as fast. None, NaN and infinity give "null"."""
+    return orjson.dumps(list(values)).decode()[1:-1].split(",")
 
 
 def _plain_texts_xml(texts: set[str | None]) -> dict[str | None, str] | None:

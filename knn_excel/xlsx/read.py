@@ -190,7 +190,8 @@ class _Workbook(Book):
             return Sheet(name, [])
         limits.check_extent(f'Sheet "{name}"', sheet.end[0] + 1, sheet.end[1] + 1)
         # Its rows start at row 1, but at the first filled column.
-        strips = strips_of(sheet.iter_rows(preserve_errors=True, empty_as_none=True))
+        rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
+        strips = strips_of(rows, Strip.of_saved)
         ranges = sheet.merged_cell_ranges if merges else []
         merged = [Area(*first, last[0] + 1, last[1] + 1) for first, last in ranges]
         return Sheet(name, [Strip.blank(len(strips[0]))] * sheet.start[1] + strips, merged)

@@ -1,8 +1,9 @@
 """A column of cells, held as arrays so that a full sheet is small and quick to go through."""
 
 import gc
+import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, time, timedelta
 from itertools import chain, compress, islice, repeat
 from types import NoneType
@@ -53,6 +54,16 @@ class Strip(Sequence[Cell]):
             cells = list(map(_plain, cells))
         found = (cell if type(cell) is float else np.nan for cell in cells)
         return cls.around(np.fromiter(found, float, len(cells)), cells)
+
+    @classmethod
+    def of_saved(cls, cells: Sequence[Any]) -> "Strip":
+        """As `of`, for a workbook's cells, but quicker where they are all numbers."""
+        with suppress(struct.error):
+            numbers = np.frombuffer(bytearray(struct.pack(f"{len(cells)}d", *cells)))
+            may_be_booleans = compress(cells, ((numbers == 0) | (numbers == 1)).tobytes())
+            if np.abs(numbers).max() < _EXACT and bool not in map(type, may_be_booleans):
+                return cls(numbers)
+        return cls.of(cells)
 
     @classmethod
     def around(cls, numbers: Floats, cells: Sequence[Any]) -> "Strip":

@@ -5,15 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from knn_excel.arrays import Floats
+from knn_excel.arrays import Floats, Ints
 from knn_excel.model.contest import Contest
-from knn_excel.model.fitted import Model
+from knn_excel.model.fitted import Model, Sitting
 from knn_excel.model.outcome import Curve
 from knn_excel.model.recipe import Recipe, square_root_k
 from knn_excel.model.threads import in_threads
 
 GRID_METRICS = ("euclidean", "manhattan", "chebyshev")
 SIDE_SAMPLE = 1000  # rows, for the curves that only illustrate
+
+_PROBED = 8  # rows
+_WIDE_TIE = 1000
 
 
 def curve(contest: Contest, model: Model) -> Curve:
@@ -33,7 +36,7 @@ def curve(contest: Contest, model: Model) -> Curve:
 
 
 def metric_grid(contest: Contest, recipe: Recipe) -> dict[str, Floats]:
-    """The recipe's held-out score under each metric, all on the same sample of rows."""
+    """The recipe's held-out score under each metric that suits it, on one sample of rows."""
     problem, validation = contest.problem, contest.validation
     share = min(1, SIDE_SAMPLE / max(len(validation.rows), 1))
     samples = [
@@ -43,14 +46,28 @@ def metric_grid(contest: Contest, recipe: Recipe) -> dict[str, Floats]:
     among = np.concatenate([starts[:0], *map(np.add, samples, starts)])
     grid = {recipe.metric: contest.scores(recipe, among)}
 
-    def answers(metric: str, part: int) -> Floats:
+    def answers(models: list[Model], part: int) -> Floats:
         model, rows = models[part], validation.splits[part].held[samples[part]]
-        model = model.variant(replace(recipe, metric=metric), problem.units)
         return model.answers(problem.known[rows], problem.units[rows], contest.ks, problem.positive)
 
-    models = contest.hearing(recipe).models
-    for metric in GRID_METRICS:
-        if metric not in grid and len(among):
-            pieces = in_threads(partial(answers, metric), range(len(models)))
+    for metric in GRID_METRICS if len(among) else ():
+        if metric in grid:
+            continue
+        other = replace(recipe, metric=metric)
+        models = [model.variant(other, problem.units) for model in contest.hearing(recipe).models]
+        if not _ties_run_wide(models[0], validation.splits[0].held[:_PROBED], int(contest.ks[-1])):
+            pieces = in_threads(partial(answers, models), range(len(models)))
             grid[metric] = contest.measure.scores(np.hstack(pieces), contest.actual[among])
     return grid
+
+
+def _ties_run_wide(model: Model, rows: Ints, k: int) -> bool:
+    """Chebyshev on categories sees only whether any differs, so that thousands of rows tie."""
+    voters: list[int] = []
+
+    def count(sitting: Sitting) -> None:
+        voters.append(np.count_nonzero(sitting.found.seats(k)))
+
+    if len(model.rows) > _WIDE_TIE:
+        model.convene(model.problem.known[rows], model.problem.units[rows], k, count)
+    return sum(voters) > (k + _WIDE_TIE) * len(rows)

@@ -104,14 +104,16 @@ class Index:
         if self.ruler.blur:
             distances[distances < self.ruler.blur] = 0
         distances[counts == 0] = np.inf
-        order = _nearest_first(distances, points)
+        order = _nearest_first(distances, points, in_order=points.shape[1] == len(self.points))
         return Found(batch, points.take(order), distances.take(order), counts.take(order))
 
 
-def _nearest_first(distances: Floats, points: Ints) -> Ints:
+def _nearest_first(distances: Floats, points: Ints, in_order: bool) -> Ints:
     """Return flat positions. Equal distances go by point, whichever shortlist proposed them."""
-    order = distances.argsort(axis=1)
+    order = distances.argsort(axis=1, kind="stable" if in_order else None)
     starts = np.arange(len(order))[:, None] * order.shape[1]
+    if in_order:
+        return order + starts
     ordered = distances.take(order + starts)
     equal = ordered[:, 1:] == ordered[:, :-1]
     if equal.any():

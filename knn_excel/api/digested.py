@@ -11,7 +11,7 @@ from knn_excel.errors import KnnError
 from knn_excel.report.digest import Digest
 from knn_excel.report.records import Fields
 from knn_excel.report.stored_settings import read_settings
-from knn_excel.settings import SETTINGS, Settings
+from knn_excel.settings import Settings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -51,11 +51,10 @@ class Digested(Savable[AnyDigest]):
         write_settings(draft, self.run, self._settings_of_predict())
 
     def _settings_of_predict(self) -> Settings:
-        """The workbook has one settings sheet. What it held for predict alone must not be lost."""
-        stored: dict[str, Any] = {}
+        """The workbook has one settings sheet. What it held for predict must not be lost."""
         with suppress(KnnError):  # a wrong value there is no reason to stop this verb
-            stored = read_settings(self.book).given() if self.book else {}
-        return Settings(**{n: v for n, v in stored.items() if self.verb not in SETTINGS[n].verbs})
+            return read_settings(self.book) if self.book else Settings()
+        return Settings()
 
 
 def frame_of(fields: Fields) -> "DataFrame":

@@ -35,16 +35,16 @@ def write_summary(
     page.finish()
 
 
-def write_settings(draft: Draft, run: Digest, kept: Settings) -> None:
-    """`kept` are settings for other verbs, from the sheet that this one replaces."""
+def write_settings(draft: Draft, run: Digest, of_predict: Settings) -> None:
     known = run.table.known
     chosen = {"data": on_sheet(known.sheet, known.range) or None} | run.settings.given()
     settings_sheet.write_settings(
         draft,
-        run.settings.over(kept),
+        run.settings,
         run.verb,
         columns=list(known.cells),
         chosen=chosen | run.in_force,
+        of_predict=of_predict,
     )
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 from knn_excel.report.page import Field, Page
 from knn_excel.report.run import Run
-from knn_excel.report.stored_settings import HEADERS, NAME, VERSION, VERSION_LABEL
+from knn_excel.report.stored_settings import HEADERS, NAME, VERSION, VERSION_LABEL, line_name
 from knn_excel.report.wording import shown
-from knn_excel.settings import AUTO, SETTINGS, Setting, Settings, values
+from knn_excel.settings import AUTO, SETTINGS, Setting, Settings, settings_of, values
 from knn_excel.xlsx.draft import Draft
 
 _TEXT = "@"  # or Excel would make a date of 1-2 and a formula of -x
@@ -19,6 +20,13 @@ _SUGGESTIONS = {
     "test": ("0.1", "0.2", "0.3"),
     "top": ("10", "50", "100", "500"),
 }
+
+
+class _Line(NamedTuple):
+    name: str
+    setting: Setting
+    given: object
+    used: object = None
 
 
 def write_run_settings(draft: Draft, run: Run) -> None:
@@ -40,35 +48,52 @@ def write_settings(
     columns: Sequence[str] = (),
     labels: Sequence[str] = (),
     chosen: Mapping[str, object] | None = None,
+    of_predict: Settings | None = None,
 ) -> None:
-    """`columns` and `labels` fill dropdowns. `chosen` is what the last run used, by setting."""
+    """`columns` and `labels` fill dropdowns. `chosen` is what the last run used, by setting.
+
+    `of_predict` is what the sheet held for predict, if another verb now replaces it.
+    """
     page = Page(draft, NAME)
     page.title(
         "Settings",
         f'Change a yellow cell, save, and run this file again. "{AUTO}" or an empty cell leaves '
         "the choice to knn-excel. A setting given with the command wins over this sheet.",
     )
-    lines: list[Setting | str] = []
-    listed = [s for s in SETTINGS.values() if verb in s.verbs or s.name in settings.given()]
-    for topic, members in groupby(listed, lambda setting: setting.topic):
-        lines += [topic, *members]
-    body = page.table(_fields(lines, settings, chosen or {}), frozen=0)
-    for row, setting in enumerate(lines, body.top):
-        if isinstance(setting, Setting):
-            offered = {"COLUMN": columns, "LABEL": labels}.get(setting.placeholder, ())
-            _add_dropdown(page, row, setting, _SUGGESTIONS.get(setting.name, offered))
+    lines = _lines(settings, verb, chosen or {}, of_predict or Settings())
+    body = page.table(_fields(lines, after_a_run=bool(chosen)), frozen=0)
+    for row, line in enumerate(lines, body.top):
+        if isinstance(line, _Line):
+            offered = {"COLUMN": columns, "LABEL": labels}.get(line.setting.placeholder, ())
+            _add_dropdown(page, row, line.setting, _SUGGESTIONS.get(line.setting.name, offered))
     page.row += 1
     muted = page.style("muted", align="left", indent=1)
     page.sheet.write_row(page.row, 0, [VERSION_LABEL, VERSION], muted)
     page.finish()
 
 
-def _fields(
-    lines: Sequence[Setting | str], settings: Settings, chosen: Mapping[str, object]
-) -> list[Field]:
+def _lines(
+    settings: Settings, verb: str, chosen: Mapping[str, object], of_predict: Settings
+) -> list[_Line | str]:
+    """Each topic's name is followed by its settings."""
+    lines: list[_Line | str] = []
+    for topic, members in groupby(settings_of(verb), lambda setting: setting.topic):
+        lines.append(topic)
+        for setting in members:
+            given, used = getattr(settings, setting.name), chosen.get(setting.name)
+            lines.append(_Line(line_name(setting, verb), setting, given, used))
+    taken = {line.name for line in lines if isinstance(line, _Line)}
+    kept = [
+        _Line(SETTINGS[name].label, SETTINGS[name], value)
+        for name, value in of_predict.given().items()
+        if SETTINGS[name].label not in taken
+    ]
+    return [*lines, "For predict", *kept] if kept else lines
+
+
+def _fields(lines: Sequence[_Line | str], after_a_run: bool) -> list[Field]:
     cells = [
-        (line.upper(), "", "", "") if isinstance(line, str) else _cells(line, settings, chosen)
-        for line in lines
+        (line.upper(), "", "", "") if isinstance(line, str) else _cells(line) for line in lines
     ]
     topics = {at: "answer" for at, line in enumerate(lines) if isinstance(line, str)}
     names, given, used, helps = zip(*cells, strict=True)
@@ -78,17 +103,15 @@ def _fields(
         Field("In the last run", used, _TEXT, "muted", topics, width=24, wrap=True),
         Field("What it does", helps, marked=topics, width=70, wrap=True),
     ]
-    return fields if chosen else [*fields[:2], fields[3]]
+    return fields if after_a_run else [*fields[:2], fields[3]]
 
 
-def _cells(
-    setting: Setting, settings: Settings, chosen: Mapping[str, object]
-) -> tuple[str, str, str, str]:
-    given, used = getattr(settings, setting.name), chosen.get(setting.name)
+def _cells(line: _Line) -> tuple[str, str, str, str]:
+    name, setting, given, used = line
     # "auto" could be one of the user's labels.
     unset = "" if setting.placeholder == "LABEL" else AUTO
     return (
-        setting.label,
+        name,
         unset if given is None else values.written(given),
         "" if used is None else values.written(used),
         f"{setting.help} {unset.capitalize() or 'Empty'}: {setting.default}.",

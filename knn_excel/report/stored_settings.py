@@ -22,7 +22,6 @@ HEADERS = ("Setting", "Value")
 VERSION = 1
 VERSION_LABEL = "format version"
 
-_BY_LABEL = {setting.label: setting for setting in SETTINGS.values()}
 _UNUSABLE = {*ERRORS, UNCALCULATED}
 _MOST_ROWS = 1_000
 
@@ -33,6 +32,19 @@ class _Entry:
     label_place: str
     value: Cell
     place: str
+
+
+def line_name(setting: Setting, verb: str) -> str:
+    """The table reads the same for every verb, but k and its like mean something else to each."""
+    is_own = verb != "predict" and setting.topic in ("Model", "Call list")
+    return f"{verb} {setting.label}" if is_own else setting.label
+
+
+def _key(name: str) -> str:
+    return re.sub("[_ ]", "-", name.lstrip("-").casefold())
+
+
+_BY_KEY = {_key(line_name(s, verb)): s for s in SETTINGS.values() for verb in s.verbs}
 
 
 def settings_sheet_of(book: "Book") -> str | None:
@@ -80,15 +92,15 @@ def _stored(book: "Book", verb: str) -> list[tuple[Setting, Any, str]]:
     if (name := settings_sheet_of(book)) is None:
         return []
     entries = _entries(book, name)
-    _check_version(entries.pop(VERSION_LABEL.replace(" ", "-"), None))
+    _check_version(entries.pop(_key(VERSION_LABEL), None))
     stored = []
     for label, entry in entries.items():
-        if (setting := _BY_LABEL.get(label)) is None:
+        if (setting := _BY_KEY.get(label)) is None:
             raise KnnError(
                 f"{entry.label_place}: there is no setting {quoted(entry.label)}."
-                f"{did_you_mean(label, _BY_LABEL)} Correct the name, or clear the row."
+                f"{did_you_mean(label, _BY_KEY)} Correct the name, or clear the row."
             )
-        if verb not in setting.verbs:
+        if verb not in setting.verbs or label != _key(line_name(setting, verb)):
             continue
         if isinstance(entry.value, str) and entry.value in _UNUSABLE:
             raise KnnError(f"{entry.place} holds {entry.value}. Type a value for {label}, or auto.")
@@ -114,7 +126,7 @@ def _entries(book: "Book", name: str) -> dict[str, _Entry]:
         typed = shown(cells[labels]).strip()
         if not typed or not shown(cells[given]).strip():
             continue
-        label = re.sub("[_ ]", "-", typed.lstrip("-").casefold())
+        label = _key(typed)
         entry = _Entry(typed, address(row, labels, name), cells[given], address(row, given, name))
         if entries.setdefault(label, entry).value != entry.value:
             raise KnnError(

@@ -175,10 +175,11 @@ def test_a_prediction_keeps_its_sheets_and_its_settings(knn):
     knn(
         "predict", "homes.xlsx", "--target", "Rent", "--k", "4", "--vote", "inverse", "-o", "a.xlsx"
     )
-    knn("similar", "a.xlsx", "-o", "b.xlsx")
+    knn("similar", "a.xlsx", "--k", "2", "--top", "6", "-o", "b.xlsx")
     before, after = (openpyxl.load_workbook(name) for name in ("a.xlsx", "b.xlsx"))
     assert list(after["KNN Summary"].values) == list(before["KNN Summary"].values)
     again = json.loads(knn("predict", "b.xlsx", "--json", "--no-save").out)
-    assert (again["target"], again["settings"]["vote"]) == ("Rent", "inverse")
+    assert again["target"] == "Rent"
+    assert (again["settings"]["k"], again["settings"]["vote"]) == (4, "inverse")
     other = knn("similar", "homes.xlsx", "--settings", "b.xlsx", "--json", "--no-save")
-    assert json.loads(other.out)["settings"]["k"] == 4
+    assert json.loads(other.out)["settings"]["k"] == 2

@@ -126,6 +126,7 @@ def test_a_changed_cell_is_obeyed_and_a_flag_wins_over_it(tmp_path):
     path = changed(predicted(tmp_path, SHOP + NEW, k=3).save(), "k", 5)
     assert knn_excel.predict(path).run.in_force["k"] == 5
     assert knn_excel.predict(path, k=1).run.in_force["k"] == 1
+    assert knn_excel.predict(path, k="auto").run.settings.k is None
 
 
 @pytest.mark.parametrize(
@@ -157,9 +158,11 @@ def test_a_misspelled_or_repeated_name_is_refused(tmp_path):
     assert "both set k" in message(changed(path, "top", "k", "A"))
 
 
-def test_the_settings_of_another_verb_do_not_break_a_run(tmp_path):
-    path = written(tmp_path, Settings(like=("C1",), k=4), "similar")
-    assert read_settings(open_book(path)) == Settings(k=4)
+def test_verbs_share_how_the_table_is_read_but_not_their_models(tmp_path):
+    settings = Settings(like=("C1",), k=4, top=9, ignore=("Age",))
+    book = open_book(written(tmp_path, settings, "similar"))
+    assert read_settings(book, "similar") == settings
+    assert read_settings(book) == read_settings(book, "fill") == Settings(ignore=("Age",))
 
 
 def test_a_users_own_sheet_of_that_name_is_not_obeyed(tmp_path):

@@ -66,7 +66,7 @@ def _ties_run_wide(model: Model, rows: Ints, k: int) -> bool:
     voters: list[int] = []
 
     def count(sitting: Sitting) -> None:
-        voters.append(np.count_nonzero(sitting.found.seats(k)))
+        voters.append(int(np.count_nonzero(sitting.found.seats(k))))
 
     if len(model.rows) > _WIDE_TIE:
         model.convene(model.problem.known[rows], model.problem.units[rows], k, count)

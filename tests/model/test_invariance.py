@@ -59,6 +59,16 @@ def test_sorting_rows_and_moving_columns_changes_nothing(case):
     assert everything(second)[-1].expected == weights
 
 
+def test_the_last_digit_that_a_program_saves_does_not_change_the_folds():
+    rows = random_rows(Random(1), "smooth", 60, "ab")
+    saved = [
+        {name: v if name == "y" else float(f"{v:.15g}") for name, v in r.items()} for r in rows
+    ]
+    assert saved != rows
+    first, second = (run(each, k=3, validate=4).run.outcome.splits for each in (rows, saved))
+    assert [list(split.held) for split in first] == [list(split.held) for split in second]
+
+
 @pytest.mark.parametrize("case", [case for case in CASES if not case.endswith(", numbers")])
 def test_a_row_gets_the_same_answer_alone_as_among_others(case):
     rows, settings = CASES[case]

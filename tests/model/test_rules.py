@@ -124,6 +124,27 @@ def test_later_rows_are_scored_by_forecasting_the_latest_fifth(rule):
     assert any("latest fifth" in note for note in result.notes)
 
 
+def test_under_the_before_rule_tomorrow_is_scored_by_forecasts_one_day_ahead():
+    rows = days(200)
+    soon, far = (run(rows, days(1, start), k=3, before="day") for start in (200, 260))
+    assert soon.score.rows == far.score.rows == 40
+    assert soon.score.value < far.score.value / 2
+    widths = [(made.high - made.low)[0] for made in (soon.predictions, far.predictions)]
+    assert widths[0] < widths[1]
+
+
+def test_one_mistyped_year_does_not_hide_that_the_new_rows_are_later():
+    rows = days(50)
+    rows[7]["day"] = datetime(2204, 1, 8)
+    assert any("latest fifth" in note for note in run(rows, days(3, 50), k=3).notes)
+
+
+def test_the_within_column_gets_no_weight_however_much_it_says():
+    rows = learnable(1, 300, "regress")
+    weights = run(rows, rows[:2], within="color").columns.set_index("name").weight
+    assert not weights["color"] > 0 and weights["size"] > 0
+
+
 def test_rows_from_the_same_period_are_scored_as_usual():
     assert run(days(50), days(3, 20), k=3).score.rows == 50
 

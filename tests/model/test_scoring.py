@@ -142,6 +142,15 @@ def test_the_test_share_is_kept_out_of_the_choice_and_scored_once():
     )
 
 
+@pytest.mark.parametrize(("shape", "has_chebyshev"), [("numbers", True), ("categories", False)])
+def test_the_grid_leaves_out_a_metric_under_which_all_rows_tie(shape, has_chebyshev):
+    random = Random(6)
+    cell = random.random if shape == "numbers" else lambda: random.choice("pqrstuvw")
+    rows = [{name: cell() for name in "abcdef"} | {"y": random.choice("ab")} for _ in range(1500)]
+    grid = run(rows, rows[:1], tune="k").run.outcome.metric_grid()
+    assert set(grid) == {"euclidean", "manhattan", *["chebyshev"] * has_chebyshev}
+
+
 def test_the_baseline_is_the_commonest_label_or_the_mean():
     classes, numbers = (learnable(1, 60, task) for task in ("classify", "regress"))
     commonest = max(Counter(row["y"] for row in classes).values())

@@ -99,7 +99,10 @@ def _chart(page: Page, run: Run, body: Area) -> Any:
     # Under an inverse vote a row takes its own whole vote, so the training score says nothing.
     charted = [curve.held_out] + [curve.training] * (run.in_force["vote"] != "inverse")
     if name != "RMSE":
-        low, high = np.floor(20 * np.nanmin(charted) - 0.1), np.ceil(20 * np.nanmax(charted) + 0.1)
+        # Where k nears the number of rows, the score collapses and would flatten the rest.
+        marked = curve.held_out[np.isin(curve.ks, list(_marks(run).values()))]
+        least = np.fmax(np.nanmin(charted), np.nanmin([run.outcome.score.baseline, *marked]) - 0.1)
+        low, high = np.floor(20 * least - 0.1), np.ceil(20 * np.nanmax(charted) + 0.1)
         up |= {"min": max(float(low) / 20, 0), "max": min(float(high) / 20, 1)}
     elif (lowest := 0.95 * float(np.nanmin(charted))) > 0:
         unit = 10 ** math.floor(math.log10(lowest))

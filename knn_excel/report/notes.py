@@ -22,7 +22,9 @@ def opening(run: Run) -> list[str]:
         return []
     target = one_line(run.target.name)
     instead = "each labeled row was predicted from the others, with its own answer hidden"
-    if len(run.answers) < len(run.table.known) and not run.outcome.call_list:
+    if run.outcome.call_list:
+        instead = "the list holds labeled rows, each ranked with its own answer hidden"
+    elif len(run.answers) < len(run.table.known):
         instead = instead.replace("each labeled row", f"each of {len(run.answers):,} labeled rows")
     return [
         f"There are no new rows, so {instead}. "

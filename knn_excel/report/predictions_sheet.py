@@ -83,7 +83,8 @@ def answer_fields(run: Run, rows: Ints) -> list[Field]:
         if not np.isnan(made.low).all():
             fields.append(label_field(run, "80% range from", made.low[rows], averaged=True))
             fields.append(label_field(run, "80% range to", made.high[rows], averaged=True))
-    if answers.actual is not None:
+    all_alike = run.outcome.call_list and answers.held_out and len(answers.classes) == 2
+    if answers.actual is not None and not all_alike:
         fields += _actual_fields(run, answers.actual[rows], made.values[rows])
     return fields
 

@@ -20,7 +20,11 @@ _CHANGE = "--target names another."
 
 def edge_runs(contents: Contents) -> dict[str, Bools]:
     """Return the columns whose blanks are one run at the top or bottom, with those blanks."""
-    return {name: blank for name, blank in _blanks(contents) if edge_run(blank)}
+    runs = {name: blank for name, blank in _blanks(contents) if edge_run(blank)}
+    if any(blank[-2:].all() for blank in runs.values()):
+        # Beside new rows at the bottom, a blank in the first row alone is a missing value.
+        return {name: blank for name, blank in runs.items() if blank[1:].any()}
+    return runs
 
 
 def _blanks(contents: Contents) -> Iterator[tuple[str, Bools]]:
@@ -40,18 +44,16 @@ def guess_target(
     lacking = _lacking(block, new) if new else {}
     candidates = _likeliest(contents, lacking, helpers)
     if len(candidates) == 1:
-        return candidates[
-            0
-        ], f'"{candidates[0]}" is predicted, because the new rows have no value for it. {_CHANGE}'
+        (name,) = candidates
+        return name, f'"{name}" is predicted, because the new rows have no value for it. {_CHANGE}'
     runs = edge_runs(contents)
     waiting = _likeliest(
         contents, {name: block.strips[name].take(run) for name, run in runs.items()}, helpers
     )
     if len(waiting) == 1:
-        rows = listed_rows(block.rows[runs[waiting[0]]])
-        return waiting[
-            0
-        ], f'"{waiting[0]}" is predicted, because it has no value in {rows}. {_CHANGE}'
+        (name,) = waiting
+        rows = listed_rows(block.rows[runs[name]])
+        return name, f'"{name}" is predicted, because it has no value in {rows}. {_CHANGE}'
     raise KnnError(f"{_doubt(contents, candidates or waiting, helpers)} Name it with --target.")
 
 

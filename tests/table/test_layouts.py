@@ -321,6 +321,11 @@ def test_a_customer_called_max_is_not_a_summary(name):
     assert essence(read([*NAMED[:5], [name + ".", *ROWS[4]], *NAMED[6:], [name, *NEW]])) == CLEAN
 
 
+def test_a_blank_in_the_first_row_does_not_rival_the_new_rows_at_the_bottom():
+    table = read([HEADER, [23, None, "no"], *ROWS[1:], NEW, [50, 300]])
+    assert (table.target.name, len(table.known), len(table.new)) == ("Bought", 12, 2)
+
+
 @pytest.mark.parametrize(
     "grades",
     [

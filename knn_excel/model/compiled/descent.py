@@ -32,7 +32,7 @@ def _distances(blocks: Any, block: int, point: Any, caps: Any, weights: Any) -> 
 
 @kernel(
     "f8(f4[:,:,::1], f4[::1], f4[::1], f4[:,::1], f4[::1], f4[::1], i8[::1], f4[::1],"
-    " f4[::1], i8, f4[::1], f4[::1], f8[::1])"
+    " f4[::1], i8, f4[::1], f4[::1], f4[:,::1])"
 )
 def add_slopes(
     blocks: Any,
@@ -49,7 +49,7 @@ def add_slopes(
     offers: Any,
     slopes: Any,
 ) -> float:
-    """Add each anchor's slopes to `slopes`, and return the summed squared error.
+    """Add each anchor's slopes to `slopes`, which is axes by lanes, and return the squared error.
 
     Every pool row votes with exp(-Manhattan distance), unless its unit is the anchor's or -1.
     There is an even number of axes. `votes` and `offers` are scratch, a number per pool row.
@@ -88,12 +88,12 @@ def add_slopes(
             store(votes, at, load(votes, at) * (load(offers, at) - answer) * pull)
 
         for axis in range(0, len(weights), 2):
-            even = odd = filled(0.0)
+            even, odd = load(slopes, axis * LANES), load(slopes, (axis + 1) * LANES)
             for block in range(len(blocks)):
                 at, vote = (block * len(weights) + axis) * LANES, load(votes, block * LANES)
                 even = even + lesser(gap(load(blocks, at), point[axis]), caps[axis]) * vote
                 step = lesser(gap(load(blocks, at + LANES), point[axis + 1]), caps[axis + 1])
                 odd = odd + step * vote
-            slopes[axis] += add_lanes(0.0, even)
-            slopes[axis + 1] += add_lanes(0.0, odd)
+            store(slopes, axis * LANES, even)
+            store(slopes, (axis + 1) * LANES, odd)
     return loss

@@ -6,9 +6,9 @@ import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
 
-_STEPS = 80
-_ANCHORS = 128  # rows predicted in each step
-_RATE = 0.15
+_STEPS = 40, 80  # for small tables, and for large ones
+_ANCHORS = 128  # rows predicted in each step, at most
+_REACH = 12  # the steps times their size
 _POOL_VALUES = 60_000  # about so many stay in the second-level cache
 # Each pull fades as 1/rows: toward a broad kernel, equal axes, and equal stretches of one axis.
 _PULL_BROAD, _PULL_AXES, _PULL_STRETCHES = 4.0, 1.0, 3.0
@@ -31,7 +31,8 @@ def learn_weights(
     def weights() -> Floats:
         return 4 / axes**0.75 * np.exp(terms[0] + terms[1 + axis_of] + terms[1 + axes :])
 
-    for step in range(_STEPS):
+    steps = int(np.clip(rows // 4, *_STEPS))
+    for step in range(steps):
         own = vote.slopes(step, weights())
         for_all = own.sum() + _PULL_BROAD / rows
         slopes = np.concatenate([[for_all], np.bincount(axis_of, own), own * shares_axis])
@@ -40,7 +41,8 @@ def learn_weights(
         momentum += 0.2 * (slopes - momentum)
         energy += 0.05 * (slopes**2 - energy)
         size = np.sqrt(energy / (1 - 0.95 ** (step + 1))) + 1e-9
-        terms -= _RATE * min(1, 2 - 2 * step / _STEPS) * momentum / (1 - 0.8 ** (step + 1)) / size
+        rate = _REACH / steps * min(1, 2 - 2 * step / steps)
+        terms -= rate * momentum / (1 - 0.8 ** (step + 1)) / size
     return weights()
 
 
@@ -68,15 +70,20 @@ class _SoftVote:
 
     def slopes(self, step: int, weights: Floats) -> Floats:
         """How the loss on this step's anchors moves with each log weight."""
-        pool, count = self._pools[step % len(self._pools)], min(_ANCHORS, len(self._points))
+        pool, count = (
+            self._pools[step % len(self._pools)],
+            min(_ANCHORS, len(self._points) // 3 + 1),
+        )
         anchors = np.arange(step * count, (step + 1) * count, dtype=np.int64) % len(self._points)
-        padded, slopes = np.zeros(len(self._caps), np.float32), np.zeros(len(self._caps))
+        padded = np.zeros(len(self._caps), np.float32)
+        lanes = np.zeros(pool[0].shape[1:], np.float32)
         padded[: len(weights)] = weights
         scratch = np.empty((2, len(pool[1])), np.float32)
         table = self._points, *self._columns
         loss = self._add_slopes(
-            *pool, *table, anchors, self._caps, padded, self._classes, *scratch, slopes
+            *pool, *table, anchors, self._caps, padded, self._classes, *scratch, lanes
         )
+        slopes = lanes.sum(axis=1, dtype=float)
         if not self._classes:
             # Relative to the error that is left, so that the pulls suit easy and hard tables alike.
             self._usual_loss += (loss / count - self._usual_loss) * (0.1 if step else 1)

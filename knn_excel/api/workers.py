@@ -1,5 +1,6 @@
 """Work spread over processes, of which none outlives the command and none can sink another."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from knn_excel.api import files
+from knn_excel.model.threads import share_cores
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -57,7 +59,7 @@ def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
     # Spawned, as on Windows and macOS: a fork would copy the locks of running threads.
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(processes, context, _start, (lifeline,))
+    pool = ProcessPoolExecutor(processes, context, _start, (lifeline, processes))
     try:
         yield pool
     finally:
@@ -66,7 +68,9 @@ def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
         lifeline.close()
 
 
-def _start(lifeline: Any) -> None:
+def _start(lifeline: Any, processes: int) -> None:
+    gc.set_threshold(500_000)  # cells make many objects and few cycles
+    share_cores(processes)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command decides, and lets go of the line
     threading.Thread(target=_end_with_the_command, args=(lifeline,), daemon=True).start()
 

@@ -15,7 +15,13 @@ Answer = TypeVar("Answer")
 
 _NAME = "knn_excel"
 _PIECE = 8192
-_CORES = min(os.cpu_count() or 1, 8)  # beyond this, threads mostly wait for the lock
+_cores = min(os.cpu_count() or 1, 8)  # beyond this, threads mostly wait for the lock
+
+
+def share_cores(processes: int) -> None:
+    """Use only this process's part of the cores."""
+    global _cores
+    _cores = min(_cores, -(-(os.cpu_count() or 1) // processes))
 
 
 def _in_worker() -> bool:
@@ -26,9 +32,9 @@ def in_threads(
     work: Callable[[Item], Answer], items: Sequence[Item], stage: str = ""
 ) -> list[Answer]:
     """Return work(item) for each item, in order, announcing progress under `stage`."""
-    if len(items) < 2 or _in_worker():
+    if len(items) < 2 or _cores < 2 or _in_worker():
         return [work(item) for item in items]
-    pool, answers = ThreadPoolExecutor(_CORES, _NAME), []
+    pool, answers = ThreadPoolExecutor(_cores, _NAME), []
     try:
         for answer in pool.map(work, items):
             answers.append(answer)

@@ -1,6 +1,9 @@
 """Every feature through the command line, Python and the page, on tables of several shapes.
 
-Give the number of labeled rows to try one size only. The .xls and .ods rows need LibreOffice.
+    python -m benchmarks.features ROWS [TABLE...]
+
+ROWS is the number of labeled rows. Name tables, such as dated or formats, to try only those. The
+.xls and .ods formats need LibreOffice.
 """
 
 import shutil
@@ -55,9 +58,11 @@ def through_the_page(server: Server, source: Path, verb: str, settings: dict[str
     server.json("DELETE", file.partition("/files")[0])
 
 
-def measure(folder: Path, server: Server, rows: int) -> None:
+def measure(folder: Path, server: Server, rows: int, only: list[str]) -> None:
     output, sources = ["-o", folder / "out.xlsx", "--overwrite"], {}
     for title, verb, table, settings in cases(rows):
+        if only and title not in only:
+            continue
         if title not in sources:
             sources[title] = saved(table, folder / f"{title}.xlsx")
         settings = {"target": "Outcome"} | settings if title == "no new rows" else settings
@@ -68,9 +73,13 @@ def measure(folder: Path, server: Server, rows: int) -> None:
             "page": partial(through_the_page, server, sources[title], verb, settings),
         }
         show(f"{rows:,} {title}: {verb} {' '.join(flags)}", in_turns(doors, runs=1))
-    formats = [saved(made_up("mixed", rows, rows // 20), folder / "mixed.csv")]
+
+
+def measure_formats(folder: Path, rows: int) -> None:
+    table, output = made_up("mixed", rows, rows // 20), ["-o", folder / "out.xlsx", "--overwrite"]
+    formats = [saved(table, folder / f"formats.{suffix}") for suffix in ("xlsx", "csv")]
     for suffix in ("ods", "xls")[: 1 + (rows < 60_000)] if shutil.which("soffice") else ():
-        formats += convert([sources["mixed"]], folder, to=suffix)
+        formats += convert(formats[:1], folder, to=suffix)
     for source in formats:
         door = {"command": command(KNN_EXCEL, "predict", source, *output)}
         show(f"{rows:,} mixed: predict {source.suffix}", in_turns(door, runs=1))
@@ -79,5 +88,7 @@ def measure(folder: Path, server: Server, rows: int) -> None:
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch, served(Path(scratch)) as running:
         running.tab()  # an open tab keeps the server up
-        for size in map(int, sys.argv[1:] or (1000, 50_000)):
-            measure(Path(scratch), running, size)
+        size, names = int(sys.argv[1]), sys.argv[2:]
+        measure(Path(scratch), running, size, names)
+        if "formats" in names or not names:
+            measure_formats(Path(scratch), size)

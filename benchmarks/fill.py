@@ -1,7 +1,7 @@
 """knn_excel.fill beside scikit-learn's KNNImputer, with a tenth of the cells hidden.
 
-    python benchmarks/fill.py            # made-up tables of 1,000, 5,000 and 20,000 rows
-    python benchmarks/fill.py FOLDER     # every CSV file in a folder
+    python -m benchmarks.fill            # made-up tables of 1,000, 5,000 and 20,000 rows
+    python -m benchmarks.fill FOLDER     # every CSV file in a folder
 
 Errors are in standard deviations, averaged over the columns of numbers, 0/1 columns included.
 KNNImputer gets those columns scaled and may answer 0.6 for a 0/1 column; fill gets the raw table
@@ -100,11 +100,7 @@ def compare(name: str, table: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    print(
-        f"{'':27}",
-        *(f"{title:>14}" for title in TITLES),
-        sep="  ",
-    )
+    print(f"{'':27}", *(f"{title:>14}" for title in TITLES), sep="  ")
     print(f"{'table':20}{'rows':>7}", *["   fill   peer"] * len(TITLES), sep="  ")
     for pair in tables(sys.argv[1:]):
         compare(*pair)

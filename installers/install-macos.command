@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 export UV_INSTALL_DIR="$HOME/.local/bin" UV_TOOL_BIN_DIR="$HOME/.local/bin" UV_SYSTEM_CERTS=1
 export PATH="$PATH:$UV_INSTALL_DIR"
 command -v uv >/dev/null || curl -LsSf https://astral.sh/uv/install.sh | sh
-uv tool install --reinstall --compile-bytecode --python ">=3.11,<3.14" .
+uv tool install --reinstall --compile-bytecode --python 3.14 .
 cd
 "$UV_TOOL_BIN_DIR/knn-excel" app --shortcut
 "$UV_TOOL_BIN_DIR/knn-excel" app

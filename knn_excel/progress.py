@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Watcher = Callable[[str, float | None], None]
+type Watcher = Callable[[str, float | None], None]
 """Takes the stage ("Reading") and the share of it that is done, if known. May raise to cancel."""
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)

@@ -99,7 +99,7 @@ def _put(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_file(path, content, overwrite=True)
-    except (OSError, KnnError):  # their advice to save elsewhere is no use here
+    except OSError, KnnError:  # their advice to save elsewhere is no use here
         raise KnnError(
             f"{path} cannot be written. Close Excel, see that the folder is writable and the disk "
             "is not full, and try again."

@@ -74,7 +74,7 @@ class Batch:
             )
         return [Task(job, *pair) for pair in zip(self.files, outputs, strict=True)]
 
-    def _work(self, tasks: Sequence[Task], known: Known | None) -> Generator[Done, None, None]:
+    def _work(self, tasks: Sequence[Task], known: Known | None) -> Generator[Done]:
         # One fitted model serves all the files, so it stays in this process.
         processes = 1 if known else min(self._jobs or self._processes(), len(tasks), _WINDOWS_LIMIT)
         if processes == 1:
@@ -109,7 +109,7 @@ class Batch:
         if any(os.path.isfile(p) and p.stat().st_size > _LARGE_FILE for p in self.files):  # noqa: PTH113
             return 1
         worthwhile = max(len(self.files) // _FILES_PER_PROCESS, 1)
-        return min(worthwhile, os.cpu_count() or 1, _MOST_PROCESSES)
+        return min(worthwhile, os.process_cpu_count() or 1, _MOST_PROCESSES)
 
     def _save_summary(self, finished: Sequence[Done]) -> Path:
         from knn_excel.report.batch_sheet import Line, write_batch

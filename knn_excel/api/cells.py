@@ -21,7 +21,7 @@ from knn_excel.report.wording import one_line, shown
 from knn_excel.settings import values
 from knn_excel.table.typed import Rows, Table
 
-Block = list[list[Any]]
+type Block = list[list[Any]]
 
 UNANSWERED = object()  # stands for a row that is not blank, yet cannot be predicted
 PROBLEM = "Problem: "

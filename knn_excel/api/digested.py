@@ -4,7 +4,7 @@ from abc import abstractmethod
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from knn_excel.api.result import Savable
 from knn_excel.errors import KnnError
@@ -18,12 +18,10 @@ if TYPE_CHECKING:
 
     from knn_excel.xlsx.draft import Draft
 
-AnyDigest = TypeVar("AnyDigest", bound=Digest)
 
-
-class Digested(Savable[AnyDigest]):
+class Digested[AnyDigest: Digest](Savable[AnyDigest]):
     @cached_property
-    def columns(self) -> "DataFrame":
+    def columns(self) -> DataFrame:
         """How each column was read."""
         return frame_of(self.run.column_fields())
 
@@ -42,9 +40,9 @@ class Digested(Savable[AnyDigest]):
         return self.noted_run().answer(output)
 
     @abstractmethod
-    def _write_findings(self, draft: "Draft") -> None: ...
+    def _write_findings(self, draft: Draft) -> None: ...
 
-    def _write(self, draft: "Draft") -> None:
+    def _write(self, draft: Draft) -> None:
         from knn_excel.report.digest_sheets import write_settings
 
         self._write_findings(draft)
@@ -57,7 +55,7 @@ class Digested(Savable[AnyDigest]):
         return Settings()
 
 
-def frame_of(fields: Fields) -> "DataFrame":
+def frame_of(fields: Fields) -> DataFrame:
     import pandas as pd
 
     return pd.DataFrame(fields)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from knn_excel.xlsx.draft import Draft
 
 
-def fill(source: Any, *, settings: PathLike | None = None, **keywords: Any) -> "FillResult":
+def fill(source: Any, *, settings: PathLike | None = None, **keywords: Any) -> FillResult:
     """Fill the blanks of every column from the nearest rows that have a value there.
 
     `source`, `settings` and `keywords` are as for `predict`; the source is not changed.
@@ -39,8 +39,8 @@ def fill(source: Any, *, settings: PathLike | None = None, **keywords: Any) -> "
 
 
 def fill_in(
-    table: Table, settings: Settings, book: Book | None, frame: "DataFrame | None" = None
-) -> "FillResult":
+    table: Table, settings: Settings, book: Book | None, frame: DataFrame | None = None
+) -> FillResult:
     table = for_filling(table, settings)
     if len(table.used) < 2:
         raise KnnError(
@@ -57,12 +57,12 @@ class FillResult(Digested[FillRun]):
 
     verb = "fill"
 
-    def __init__(self, run: FillRun, book: Book | None, frame: "DataFrame | None") -> None:
+    def __init__(self, run: FillRun, book: Book | None, frame: DataFrame | None) -> None:
         super().__init__(run, book)
         self._frame = frame
 
     @cached_property
-    def filled(self) -> "DataFrame":
+    def filled(self) -> DataFrame:
         """The whole table. A DataFrame keeps its index and, where they fit, its types."""
         run, known = self.run, self.run.table.known
         columns = {run.column(filling).name: filling for filling in run.fillings}
@@ -75,7 +75,7 @@ class FillResult(Digested[FillRun]):
             frame.isetitem(place, self._filled_series(frame.iloc[:, place], filling))
         return frame
 
-    def _filled_series(self, own: "Series", filling: Filling) -> "Series":
+    def _filled_series(self, own: Series, filling: Filling) -> Series:
         run, column = self.run, self.run.column(filling)
         places = run.table.known.numbers - 2  # as if the header stood in row 1
         if own.dtype.kind == "O" and column.kind != "category":
@@ -97,12 +97,12 @@ class FillResult(Digested[FillRun]):
         return merged
 
     @cached_property
-    def cells(self) -> "DataFrame":
+    def cells(self) -> DataFrame:
         """One row per blank, with the value that it got."""
         return _stacked([self.run.cell_fields(filling) for filling in self.run.fillings])
 
     @cached_property
-    def donors(self) -> "DataFrame":
+    def donors(self) -> DataFrame:
         """One row per listed donor. `for_row` and `column` say which cell it served."""
         run, parts = self.run, []
         for filling in run.fillings:
@@ -112,16 +112,16 @@ class FillResult(Digested[FillRun]):
         return _stacked(parts)
 
     @cached_property
-    def scores(self) -> "DataFrame":
+    def scores(self) -> DataFrame:
         """One row per column with blanks: how well its hidden cells were recovered."""
         return frame_of(self.run.score_fields()).astype({"value": float, "baseline": float})
 
-    def _write_findings(self, draft: "Draft") -> None:
+    def _write_findings(self, draft: Draft) -> None:
         from knn_excel.report.fill_sheets import write_fill
 
         write_fill(draft, self.run)
 
 
-def _stacked(parts: list[Fields]) -> "DataFrame":
+def _stacked(parts: list[Fields]) -> DataFrame:
     names = parts[0] if parts else ("row", "column", "value")
     return frame_of({name: [*chain.from_iterable(part[name] for part in parts)] for name in names})

@@ -41,7 +41,7 @@ class Done:
     answer: str = ""  # in full for a file on its own; among others, what `figures` cannot say
     line: str = ""  # for one of several
     record: dict[str, Any] | None = None  # what --json prints
-    figures: "Figures | None" = None
+    figures: Figures | None = None
 
 
 class Known:
@@ -117,7 +117,7 @@ def _shown(path: Path) -> str:
     return one_line(str(path), 4096)
 
 
-def _in_brief(result: Savable[Any]) -> tuple[str, "Figures | None"]:
+def _in_brief(result: Savable[Any]) -> tuple[str, Figures | None]:
     from knn_excel.report.batch_sheet import Figures
 
     if not isinstance(result, Result):

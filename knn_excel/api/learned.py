@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from knn_excel.api.grids import Grid, fingerprint, side_by_side
 from knn_excel.api.predicting import Predictor
@@ -10,8 +10,6 @@ from knn_excel.errors import KnnError
 from knn_excel.settings import Settings
 from knn_excel.table.ranges import table_from_ranges, with_grid
 from knn_excel.table.typed import Table
-
-Kept = TypeVar("Kept")
 
 MOST_MODELS = 32
 MOST_CELLS = 4_000_000  # over all models; the last one used is kept whatever its size
@@ -50,7 +48,9 @@ def learned(known_x: Any, known_y: Any, settings: Settings) -> Learned:
     return remembered(Learned, (Grid.of(known_x), Grid.of(known_y)), settings)
 
 
-def remembered(make: Callable[..., Kept], grids: tuple[Grid, ...], settings: Settings) -> Kept:
+def remembered[Kept](
+    make: Callable[..., Kept], grids: tuple[Grid, ...], settings: Settings
+) -> Kept:
     """Return make(*grids, settings), or what it gave or raised before for the same content."""
     key = make, settings, *map(fingerprint, grids)
     # Comparing with a few long keys is quicker than hashing one.

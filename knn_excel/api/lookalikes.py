@@ -30,7 +30,7 @@ _ROW = re.compile(r"(row\s*)?([0-9]{1,9})", re.IGNORECASE)
 _MOST_SUGGESTED = 5000
 
 
-def similar(source: Any, *, settings: PathLike | None = None, **keywords: Any) -> "SimilarResult":
+def similar(source: Any, *, settings: PathLike | None = None, **keywords: Any) -> SimilarResult:
     """Find each row's nearest rows, with the odd rows and the duplicates first.
 
     With `like`, IDs or row numbers, list the rows most like those instead. `source`, `settings`
@@ -41,7 +41,7 @@ def similar(source: Any, *, settings: PathLike | None = None, **keywords: Any) -
         return similar_in(table, request.settings, request.book)
 
 
-def similar_in(table: Table, settings: Settings, book: Book | None) -> "SimilarResult":
+def similar_in(table: Table, settings: Settings, book: Book | None) -> SimilarResult:
     return SimilarResult(compared(table, Comparison(problem_of(table), settings), settings), book)
 
 
@@ -116,20 +116,20 @@ class SimilarResult(Digested[SimilarRun]):
     verb = "similar"
 
     @cached_property
-    def rows(self) -> "DataFrame":
+    def rows(self) -> DataFrame:
         """One row per listed row, in ranked order."""
         frame = frame_of(self.run.row_fields()).astype({"distance": float, "unusualness": float})
         return frame if self.run.matches else frame.astype({"nearest_row": "Int64"})
 
     @cached_property
-    def neighbors(self) -> "DataFrame":
+    def neighbors(self) -> DataFrame:
         """One row per nearest row. `for_row` is the `row` that it is near."""
         run = self.run
         fields, starts = run.neighbor_fields()
         served = np.repeat(run.found.rows[run.order], np.diff(starts))
         return frame_of(run.identities(served, "for_") | fields)
 
-    def _write_findings(self, draft: "Draft") -> None:
+    def _write_findings(self, draft: Draft) -> None:
         from knn_excel.report.similar_sheets import write_similar
 
         write_similar(draft, self.run)

@@ -16,7 +16,7 @@ from knn_excel.table.read import read_table
 from knn_excel.table.typed import Table
 from knn_excel.xlsx.read import Book, open_book
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt")
 _LARGE_FILE = 500_000  # bytes

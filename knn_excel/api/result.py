@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from knn_excel.api.request import PathLike
 from knn_excel.model.outcome import Score
@@ -29,10 +29,7 @@ class _AnyRun(Protocol):
     def settings(self) -> Settings: ...
 
 
-AnyRun = TypeVar("AnyRun", bound=_AnyRun)
-
-
-class Savable(ABC, Generic[AnyRun]):
+class Savable[AnyRun: _AnyRun](ABC):
     verb: str
 
     def __init__(self, run: AnyRun, book: Book | None = None) -> None:
@@ -62,10 +59,10 @@ class Savable(ABC, Generic[AnyRun]):
 
         return as_download(self._contents())
 
-    def _contents(self) -> "Contents":
+    def _contents(self) -> Contents:
         from knn_excel.api.saving import Contents
 
-        def write(draft: "Draft") -> None:
+        def write(draft: Draft) -> None:
             self._saving_notes = draft.notes
             self._write(draft)
 
@@ -79,11 +76,11 @@ class Savable(ABC, Generic[AnyRun]):
         table = replace(self.run.table, notes=(*self.run.table.notes, *self._saving_notes))
         return replace(self.run, table=table)  # type: ignore[type-var]
 
-    def _beside(self) -> "Beside | None":
+    def _beside(self) -> Beside | None:
         return None
 
     @abstractmethod
-    def _write(self, draft: "Draft") -> None: ...
+    def _write(self, draft: Draft) -> None: ...
 
     @abstractmethod
     def as_json(self, output: Path | None = None) -> dict[str, Any]:
@@ -103,28 +100,28 @@ class Result(Savable[Run]):
     verb = "predict"
 
     @cached_property
-    def predictions(self) -> "DataFrame":
+    def predictions(self) -> DataFrame:
         return frames.predictions(self.run)
 
     @cached_property
-    def neighbors(self) -> "DataFrame":
+    def neighbors(self) -> DataFrame:
         return frames.neighbors(self.run)
 
     @cached_property
-    def k_accuracy(self) -> "DataFrame":
+    def k_accuracy(self) -> DataFrame:
         return frames.k_accuracy(self.run)
 
     @cached_property
-    def columns(self) -> "DataFrame":
+    def columns(self) -> DataFrame:
         return frames.columns(self.run)
 
     @cached_property
-    def comparison(self) -> "DataFrame":
+    def comparison(self) -> DataFrame:
         """kNN and other kinds of model on the same rows, best first. Fitted on first use."""
         return frames.models(self.run)
 
     @cached_property
-    def coefficients(self) -> "DataFrame":
+    def coefficients(self) -> DataFrame:
         """Those of the comparison's linear models."""
         return frames.coefficients(self.run)
 
@@ -147,12 +144,12 @@ class Result(Savable[Run]):
     def answer(self, output: Path | None = None) -> str:
         return terminal.answer(self.noted_run(), output)
 
-    def _write(self, draft: "Draft") -> None:
+    def _write(self, draft: Draft) -> None:
         from knn_excel.report.sheets import write_sheets
 
         write_sheets(draft, self.run)
 
-    def _beside(self) -> "Beside":
+    def _beside(self) -> Beside:
         from knn_excel.api.beside import Beside
 
         return Beside(self.run)

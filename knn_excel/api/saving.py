@@ -1,6 +1,5 @@
 """Saving a result: its sheets go into a copy of the user's workbook, or into a new one."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from knn_excel.api import files
 from knn_excel.api.data_copy import DataCopy
 from knn_excel.api.destination import Destination
+from knn_excel.api.request import PathLike
 from knn_excel.errors import KnnError
 from knn_excel.progress import announce
 from knn_excel.table.typed import Rows, Table
@@ -22,8 +22,6 @@ from knn_excel.xlsx.read import Book, open_book
 if TYPE_CHECKING:
     from knn_excel.api.beside import Beside
 
-AnyPath = str | os.PathLike[str]
-
 
 @dataclass(frozen=True)
 class Contents:
@@ -34,7 +32,7 @@ class Contents:
     table: Table
     book: Book | None = None  # the source, as it was when it was read
     report_only: bool = False
-    beside: "Beside | None" = None
+    beside: Beside | None = None
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,8 @@ class _Host:
 
 def save(
     contents: Contents,
-    path: AnyPath | None = None,
-    into: AnyPath | None = None,
+    path: PathLike | None = None,
+    into: PathLike | None = None,
     *,
     overwrite: bool = False,
     in_place: bool = False,

@@ -9,21 +9,18 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from knn_excel.api import files
 from knn_excel.model.threads import share_cores
 
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
 
-
-def in_processes(
+def in_processes[Task, Answer](
     work: Callable[[Task], Answer],
     tasks: Sequence[Task],
     processes: int,
     lost: Callable[[Task], Answer],
-) -> Generator[Answer, None, None]:
+) -> Generator[Answer]:
     """Yield work(task) for each task in order, or lost(task) where its process died."""
     answers: dict[int, Answer] = {}
     position, alone = 0, False

@@ -42,7 +42,7 @@ class Tab:
                 "Remove a file, or save the table alone in a new one."
             )
 
-    def work(self, order: Order) -> Generator[Json, None, None]:
+    def work(self, order: Order) -> Generator[Json]:
         """Yield the progress, and last the view's opening. Closing this cancels the work."""
         with self._working:
             self._revive()

@@ -15,7 +15,7 @@ from knn_excel.app.views import View
 from knn_excel.errors import KnnError
 from knn_excel.progress import watched_by
 
-Progress = tuple[str, float | None]
+type Progress = tuple[str, float | None]
 
 _PULSE_SECONDS = 0.2
 _OUT_OF_MEMORY = "The computer ran out of memory. Close other programs, or use fewer rows."
@@ -35,7 +35,7 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.is_alive()
 
-    def work(self, order: Order) -> Generator[Progress | View, None, None]:
+    def work(self, order: Order) -> Generator[Progress | View]:
         """Yield the progress several times a second, then the view. Leaving early ends the work."""
         latest: Progress | View = ("Starting", None)
         try:
@@ -44,7 +44,7 @@ class Worker:
                 if self._line.poll(_PULSE_SECONDS):
                     latest = self._line.recv()
                 yield latest
-        except (EOFError, OSError):
+        except EOFError, OSError:
             yield View.of_error(_LOST)
         finally:
             if not isinstance(latest, View):

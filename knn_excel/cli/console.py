@@ -23,7 +23,7 @@ COMPILING = "Compiling"
 # Characters that steer a terminal, or reorder the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _screen = threading.RLock()
-_bar: "Progress | None" = None
+_bar: Progress | None = None
 
 
 def prepare() -> None:

@@ -12,7 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from knn_excel.settings import SETTINGS, Setting, settings_of, values
 
-Action = Callable[..., None]
+type Action = Callable[..., None]
 
 _EXAMPLES = "Examples:"
 _ARGUMENTS = "Arguments"

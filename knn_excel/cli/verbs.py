@@ -109,7 +109,7 @@ def run_verb(
         raise typer.Exit(SOME_FAILED)
 
 
-def _show(done: "Done", several: bool) -> None:
+def _show(done: Done, several: bool) -> None:
     if done.record is not None:
         console.say_json(done.record)
     if done.error:
@@ -118,7 +118,7 @@ def _show(done: "Done", several: bool) -> None:
         console.say(done.line if several else done.answer)
 
 
-def _closing(batch: "Batch", failed: int) -> str:
+def _closing(batch: Batch, failed: int) -> str:
     failures = f", {failed:,} failed" if failed else ""
     summary = f" Summary: {batch.summary}" if batch.summary else ""
     return f"{counted(len(batch.files) - failed, 'file')} done{failures}.{summary}"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from knn_excel.arrays import Floats, Ints
 
-Hashes = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 
 def _mixed(bits: Hashes) -> Hashes:

@@ -43,7 +43,7 @@ def metric_grid(contest: Contest, recipe: Recipe) -> dict[str, Floats]:
         np.arange(0, len(split.held), 1 / share).astype(np.intp) for split in validation.splits
     ]
     starts = np.cumsum([0, *(len(split.held) for split in validation.splits)])
-    among = np.concatenate([starts[:0], *map(np.add, samples, starts)])
+    among = np.concatenate([starts[:0], *map(np.add, samples, starts[:-1], strict=True)])
     grid = {recipe.metric: contest.scores(recipe, among)}
 
     def answers(models: list[Model], part: int) -> Floats:

@@ -1,6 +1,7 @@
 """Filling blanks: each column in turn is predicted from the columns that bear on it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from knn_excel.model.relations import Relations
 from knn_excel.model.scores import Measure
 from knn_excel.model.search.index import expect
 from knn_excel.model.splits import from_the_past, set_aside
-from knn_excel.model.threads import in_threads, once
+from knn_excel.model.threads import in_threads
 from knn_excel.model.tuning.learned import Learned
 from knn_excel.model.verdicts import Verdicts
 from knn_excel.model.vote import Tally
@@ -210,7 +211,7 @@ class _Column:
         beats = score.beats_baseline and score.value < baseline
         return replace(score, baseline=baseline, beats_baseline=beats)
 
-    @once
+    @cached_property
     def _decimals(self) -> int | None:
         """How many the column's values have, or None if they have many."""
         return next((n for n in range(9) if (self._levels.round(n) == self._levels).all()), None)

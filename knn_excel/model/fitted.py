@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from knn_excel.model.search.found import Found
 from knn_excel.model.search.index import Index
 from knn_excel.model.search.ruler import ANGLES, TIE
 from knn_excel.model.space import Axis, Reading, Space, textbook_axes
-from knn_excel.model.threads import in_pieces, once
+from knn_excel.model.threads import in_pieces
 from knn_excel.model.tuning.learned import Learned
 
 
@@ -24,7 +25,7 @@ from knn_excel.model.tuning.learned import Learned
 class Sitting:
     """A batch of queries with their neighbors, ready to vote under any recipe of one geometry."""
 
-    model: "Model"
+    model: Model
     found: Found
     values: Floats  # the queries' own
     groups: Ints
@@ -35,7 +36,7 @@ class Sitting:
     def up_to(self, k: int) -> Self:
         return replace(self, found=self.found.up_to(k))
 
-    @once
+    @cached_property
     def _labels(self) -> tuple[Floats, Floats | float]:
         return self.model.pool.labels(self.found, self.groups)
 
@@ -48,7 +49,7 @@ class Sitting:
         """Of the labels that each entry averages."""
         return self._labels[1]
 
-    @once
+    @cached_property
     def _differences(self) -> Floats:
         """The query's effects less each neighbor's, in the columns that the query has."""
         own, points = self.model.effects_of(self.values, labeled=False), self.found.points
@@ -107,20 +108,20 @@ class Model:
                 vars(other)["_points"] = self._points
         return other
 
-    @once
+    @cached_property
     def _axes(self) -> tuple[Axis, ...]:
         recipe = self.recipe
         if recipe.shape != "plain":
             return self.learned.axes(recipe.shape)
         return textbook_axes(self.problem, self.rows, recipe.scale, recipe.metric == "hamming")
 
-    @once
+    @cached_property
     def space(self) -> Space:
         recipe = self.recipe
         sharpened = (replace(axis, weight=axis.weight * recipe.sharpness) for axis in self._axes)
         return Space(tuple(sharpened), recipe.metric, recipe.p)
 
-    @once
+    @cached_property
     def _points(self) -> Floats:
         space, known, rows = self.space, self.problem.known, self.pool.firsts
         points = np.empty((len(rows), len(space.axes)))
@@ -131,7 +132,7 @@ class Model:
         in_pieces(place, len(rows))
         return points
 
-    @once
+    @cached_property
     def _index(self) -> Index | AngleIndex:
         pool = self.pool
         if self.recipe.metric in ANGLES:
@@ -147,18 +148,18 @@ class Model:
     def effects_of(self, values: Floats, labeled: bool) -> Floats:
         return np.array([effect.positions(values, labeled) for effect in self.effects]).T
 
-    @once
+    @cached_property
     def point_effects(self) -> tuple[Floats, Floats]:
         """By column, and in all."""
         effects = self.effects_of(self.problem.known[self.pool.firsts].values, labeled=True)
         return effects, effects.sum(axis=1)
 
-    @once
+    @cached_property
     def class_weights(self) -> Floats:
         sizes = np.maximum(self.problem.class_sizes(self.rows), 1)
         return sizes.mean() / sizes if self.recipe.balance else np.ones(len(sizes))
 
-    @once
+    @cached_property
     def precedence(self) -> Ints:
         """The classes, commonest first, then in text order."""
         return np.argsort(-self.problem.class_sizes(self.rows), kind="stable")

@@ -100,7 +100,7 @@ class Lesson:
             part.class_weights, part.precedence = whole.class_weights, whole.precedence
         return part
 
-    def measure(self, pick: int, nearest_first: bool = False) -> "Measured":
+    def measure(self, pick: int, nearest_first: bool = False) -> Measured:
         sittings: list[Sitting] = []
         at = np.array([pick])
         self.model.convene(self.cases[at], self.groups[at], len(self.rows), sittings.append)

@@ -135,19 +135,19 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Outcome:
-    problem: "Problem"
+    problem: Problem
     settings: dict[str, object]  # every model and scoring setting in force: k, tune, metric, ...
-    model: "Model"
+    model: Model
     # The predicted rows that `model` made: all, unless each fold of held-out rows has its own.
     modeled: Ints
     # With no new rows, the labeled rows that were predicted instead, each held out. Else None.
     labeled_rows: Ints | None
-    cases: "Cases"  # the predicted rows
+    cases: Cases  # the predicted rows
     predictions: Predictions
     score: Score
     scoring: Scoring
     held_out: HeldOut
-    splits: tuple["Split", ...]  # those behind the score
+    splits: tuple[Split, ...]  # those behind the score
     curve: Curve
     # Scores along curve.ks by metric, on a sample. It takes more searches, so it waits to be asked.
     metric_grid: Callable[[], dict[str, Floats]]

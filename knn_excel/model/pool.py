@@ -1,12 +1,13 @@
 """The rows that may be neighbors: who is barred for whom, and equal rows merged into one point."""
 
+from functools import cached_property
+
 import numpy as np
 
 from knn_excel.arrays import Floats, Ints
 from knn_excel.model.content import equal_rows
 from knn_excel.model.problem import Cases, Problem, whole_codes
 from knn_excel.model.search.found import Found, Limits
-from knn_excel.model.threads import once
 
 
 class Pool:
@@ -67,7 +68,7 @@ class Pool:
         self._sums = [np.bincount(points, offsets**power) for power in (1, 2)]
         self._own_sums = [np.bincount(groups[own], offsets[own] ** power, size) for power in (1, 2)]
 
-    @once
+    @cached_property
     def _point_places(self) -> Ints:
         return self._places(self._problem.known)[self.firsts]
 

@@ -194,8 +194,8 @@ def _groups(values: Floats, categorical: bool) -> Ints:
 def _association(groups: Ints, kinds: Ints) -> float:
     """How much likelier two rows are to be of one kind when they are in one group."""
     size = kinds.max() + 1
-    counts = np.bincount(groups * size + kinds, minlength=(groups.max() + 1) * size)
-    counts = counts.reshape(-1, size)
+    pairs = np.bincount(groups * size + kinds, minlength=(groups.max() + 1) * size)
+    counts = pairs.reshape(-1, size)
     within = ((counts**2).sum(axis=1) / np.maximum(counts.sum(axis=1), 1)).sum() / len(kinds)
     return max(within - ((counts.sum(axis=0) / len(kinds)) ** 2).sum(), 0) ** 0.5
 

@@ -1,11 +1,11 @@
 """How the columns of a table with blanks bear on each other, cheaply enough to ask of each."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
-from knn_excel.model.threads import once
 
 _ROUNDS = 4
 _RIDGE = 0.3  # in rows' worth of evidence, per column
@@ -39,7 +39,7 @@ class Relations:
         stand_ins = np.where(coded, -1.0, self.estimates)
         self.completed = np.asfortranarray(np.where(np.isnan(values), stand_ins, values))
 
-    @once
+    @cached_property
     def _bins(self) -> Ints:
         """Rows by columns, numbered apart. Each column's first bin is for its blanks."""
         bins = [_binned(*pair) for pair in zip(self._sample.T, self.coded, strict=True)]
@@ -58,8 +58,8 @@ class Relations:
             classes = np.minimum(_binned(own, True), _CLASSES)
             cells = (classes[:, None] * size + bins).ravel()
             shares = np.bincount(classes)[:, None] / rows
-            sums = np.bincount(cells, minlength=len(shares) * size).reshape(-1, size)
-            sums, variance = sums - shares * sizes, 1 - (shares**2).sum()
+            counts = np.bincount(cells, minlength=len(shares) * size).reshape(-1, size)
+            sums, variance = counts - shares * sizes, 1 - (shares**2).sum()
         else:
             offsets = np.repeat(own - own.mean(), columns)
             sums, variance = np.bincount(bins.ravel(), offsets, size)[None], own.var()

@@ -58,13 +58,13 @@ class Terms:
         return (self.raw(values) - self.centers)[:, self.free] / self.spreads[self.free]
 
     def switches(self, values: Floats) -> Floats:
-        return (self.raw(values) > self.centers)[:, self.varies] * 1.0
+        return (self.raw(values) > self.centers)[:, self.varies].astype(np.float64)
 
     def counts(self, values: Floats) -> Floats:
         return self.raw(values)[:, self.varies]
 
 
-Fit = Callable[[Floats, Floats, Floats], Any]
+type Fit = Callable[[Floats, Floats, Floats], Any]
 """Takes terms, labels and row weights, and returns a fitted scikit-learn model."""
 
 

@@ -6,29 +6,26 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from knn_excel.progress import announce
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
 _NAME = "knn_excel"
 _PIECE = 8192
-_cores = min(os.cpu_count() or 1, 8)  # beyond this, threads mostly wait for the lock
+_cores = min(os.process_cpu_count() or 1, 8)  # beyond this, threads mostly wait for the lock
 
 
 def share_cores(processes: int) -> None:
     """Use only this process's part of the cores."""
     global _cores
-    _cores = min(_cores, -(-(os.cpu_count() or 1) // processes))
+    _cores = min(_cores, -(-(os.process_cpu_count() or 1) // processes))
 
 
 def _in_worker() -> bool:
     return threading.current_thread().name.startswith(_NAME)
 
 
-def in_threads(
+def in_threads[Item, Answer](
     work: Callable[[Item], Answer], items: Sequence[Item], stage: str = ""
 ) -> list[Answer]:
     """Return work(item) for each item, in order, announcing progress under `stage`."""
@@ -60,13 +57,3 @@ def _blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
-
-
-class once(Generic[Answer]):
-    """Like cached_property, which in Python 3.11 makes all instances queue for one lock."""
-
-    def __init__(self, compute: Callable[[Any], Answer]) -> None:
-        self._compute = compute
-
-    def __get__(self, instance: Any, owner: type | None = None) -> Answer:
-        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))

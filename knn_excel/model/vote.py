@@ -1,11 +1,12 @@
 """Neighbors' labels to an answer, at every k from one search."""
 
+from functools import cached_property
+
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
 from knn_excel.model.search.found import Found
 from knn_excel.model.search.ruler import TIE
-from knn_excel.model.threads import once
 
 
 def strengths(distances: Floats, vote: str) -> Floats:
@@ -112,7 +113,7 @@ class Election:
         shares[np.isnan(self.shares[0, 0])] = np.nan
         return shares[:, :-1]
 
-    @once
+    @cached_property
     def _nearest(self) -> Ints:
         """Slots by queries: how many rows are nearer than the nearest of that class."""
         found, queries = self._tally.found, len(self._slots)

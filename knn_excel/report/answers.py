@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from knn_excel.report.wording import Amounts, as_date, listed, one_line
 from knn_excel.table.typed import Cell, Column, Rows, Table
 from knn_excel.xlsx.strip import Strip
 
-Item = TypeVar("Item")
 
-
-def take(items: Sequence[Item], positions: Ints) -> list[Item]:
+def take[Item](items: Sequence[Item], positions: Ints) -> list[Item]:
     if isinstance(items, Strip):
         return cast(list[Item], items.take(positions)[:])
     return list(map(items.__getitem__, positions.tolist()))

@@ -11,7 +11,7 @@ from knn_excel.report.story import score_text
 from knn_excel.report.wording import listed, one_line
 from knn_excel.table.typed import Cell, Column
 
-Fields = dict[str, list[Any]]
+type Fields = dict[str, list[Any]]
 
 _LACKS = {
     "numbers": "It needs columns of numbers.",

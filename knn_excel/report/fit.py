@@ -79,7 +79,7 @@ def _extremes(values: Any, sampled: Sequence[float]) -> tuple[float, float]:
     if len(values) > _SAMPLE:
         try:
             numbers = np.asarray(values, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             numbers = np.array([cell for cell in values if type(cell) in (int, float)], float)
         return float(np.nanmin(numbers)), float(np.nanmax(numbers))
     return min(sampled), max(sampled)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _ALWAYS_NUMBERS = ("confidence", "weight", "value", "training")
 
 
-def predictions(run: Run) -> "DataFrame":
+def predictions(run: Run) -> DataFrame:
     """One row per new row, in order, with a column `share_LABEL` for each class."""
     shares = run.outcome.predictions.class_shares.T
     names = (f"share_{shown(label)}" for label in run.answers.classes)
@@ -22,32 +22,32 @@ def predictions(run: Run) -> "DataFrame":
     return frame.astype({"rank": "Int64"}) if "rank" in frame else frame
 
 
-def neighbors(run: Run) -> "DataFrame":
+def neighbors(run: Run) -> DataFrame:
     """One row per listed neighbor. `for_row` is the `row` of the prediction that it serves."""
     served = run.answers.numbers[run.answers.owners].tolist()
     return _frame({"for_row": served} | records.neighbor_fields(run))
 
 
-def k_accuracy(run: Run) -> "DataFrame":
+def k_accuracy(run: Run) -> DataFrame:
     fields = records.k_fields(run)
     del fields["folds"]
     folds = enumerate(run.outcome.curve.per_fold, 1)
     return _frame(fields | {f"fold_{number}": scores for number, scores in folds})
 
 
-def columns(run: Run) -> "DataFrame":
+def columns(run: Run) -> DataFrame:
     return _frame(records.column_fields(run))
 
 
-def models(run: Run) -> "DataFrame":
+def models(run: Run) -> DataFrame:
     return _frame(comparison.model_fields(run))
 
 
-def coefficients(run: Run) -> "DataFrame":
+def coefficients(run: Run) -> DataFrame:
     return _frame(comparison.coefficient_fields(run))
 
 
-def _frame(fields: records.Fields) -> "DataFrame":
+def _frame(fields: records.Fields) -> DataFrame:
     import pandas as pd
 
     return pd.DataFrame(fields).astype({name: float for name in _ALWAYS_NUMBERS if name in fields})

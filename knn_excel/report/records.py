@@ -18,8 +18,8 @@ from knn_excel.report.story import story
 from knn_excel.report.wording import shown
 from knn_excel.table.typed import Cell
 
-Record = dict[str, Any]
-Fields = dict[str, list[Any]]  # records, column by column
+type Record = dict[str, Any]
+type Fields = dict[str, list[Any]]  # records, column by column
 
 
 def as_json(run: Run, output: Path | None) -> Record:

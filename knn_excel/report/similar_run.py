@@ -133,7 +133,7 @@ class SimilarRun(Digest):
         most, least = (
             part.tolist() for part in self.comparison.alike(found.rows[at], starts, others)
         )
-        sentences = list(map(self._sentence, names, odd.tolist(), most, least))
+        sentences = list(map(self._sentence, names, odd.tolist(), most, least, strict=True))
         for place, said in zip(
             twins, self._twins(found.rows[at[twins]], nearest[twins]), strict=True
         ):

@@ -47,7 +47,7 @@ def _key(name: str) -> str:
 _BY_KEY = {_key(line_name(s, verb)): s for s in SETTINGS.values() for verb in s.verbs}
 
 
-def settings_sheet_of(book: "Book") -> str | None:
+def settings_sheet_of(book: Book) -> str | None:
     """Return the name of the sheet to obey: never the user's own, nor a copy that they keep."""
     for name, mark in book.marks.items():
         if mark.role == NAME and not mark.kept:
@@ -59,13 +59,13 @@ def settings_sheet_of(book: "Book") -> str | None:
     return None
 
 
-def read_settings(book: "Book", verb: str = "predict") -> Settings:
+def read_settings(book: Book, verb: str = "predict") -> Settings:
     """Return what the workbook's settings sheet asks of a verb; nothing if it has no such sheet."""
     return Settings(**{setting.name: value for setting, value, _ in _stored(book, verb)})
 
 
 @contextmanager
-def naming_cells(book: "Book | None", flags: Settings, verb: str = "predict") -> Iterator[None]:
+def naming_cells(book: Book | None, flags: Settings, verb: str = "predict") -> Iterator[None]:
     """Add the cell to an error about a value that came from the sheet and not from `flags`."""
     try:
         yield
@@ -87,7 +87,7 @@ def _is_about(message: str, setting: Setting, value: object) -> bool:
     return bool(named) or any(f'"{part}"' in message.casefold() for part in parts)
 
 
-def _stored(book: "Book", verb: str) -> list[tuple[Setting, Any, str]]:
+def _stored(book: Book, verb: str) -> list[tuple[Setting, Any, str]]:
     """Return each of the verb's settings that is not on auto, with its value and its cell."""
     if (name := settings_sheet_of(book)) is None:
         return []
@@ -109,7 +109,7 @@ def _stored(book: "Book", verb: str) -> list[tuple[Setting, Any, str]]:
     return stored
 
 
-def _entries(book: "Book", name: str) -> dict[str, _Entry]:
+def _entries(book: Book, name: str) -> dict[str, _Entry]:
     """Return the lines that have a name and a value, wherever the user has moved them."""
     rows = enumerate(islice(book.sheet(name).rows(), _MOST_ROWS))
     for _, cells in rows:

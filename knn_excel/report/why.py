@@ -99,4 +99,4 @@ def _averages(answers: Answers) -> list[str]:
             return f"{opening} {average} of {voters} neighbors ({named})"
         return f"{opening} value of its nearest neighbor, {named}" if voters else ""
 
-    return list(map(sentence, answers.voters.tolist(), names))
+    return list(map(sentence, answers.voters.tolist(), names, strict=True))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-Reader = Callable[[Any], Any]
+type Reader = Callable[[Any], Any]
 
 _WEIGHT = re.compile(r"\s*([^=]+?)\s*=\s*(\d*[.,]?\d+)\s*(?:[,;]|$)")
 

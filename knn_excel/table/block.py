@@ -33,7 +33,7 @@ class Block:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of_rows(cls, rows: Rows) -> "Block":
+    def of_rows(cls, rows: Rows) -> Block:
         strips = {name: cells for name, cells in rows.cells.items() if isinstance(cells, Strip)}
         unnamed = frozenset(() if rows.header_row else strips)
         return cls(strips, rows.numbers - 1, rows.sheet_columns, unnamed=unnamed)
@@ -44,11 +44,11 @@ class Block:
     def __str__(self) -> str:
         return on_sheet(self.sheet.name, self.area) if self.sheet else self.origin
 
-    def overlaps(self, other: "Block") -> bool:
+    def overlaps(self, other: Block) -> bool:
         meets = self.area and other.area and self.area.meets(other.area)
         return self.sheet is other.sheet and bool(meets)
 
-    def take(self, rows: Ints | Bools | slice) -> "Block":
+    def take(self, rows: Ints | Bools | slice) -> Block:
         """Return some rows, in their order."""
         if isinstance(rows, np.ndarray):
             rows = _as_slice(np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp))
@@ -64,7 +64,7 @@ class Block:
             digests = (digests ^ (digests >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
         return digests
 
-    def noting(self, *notes: str) -> "Block":
+    def noting(self, *notes: str) -> Block:
         return replace(self, notes=(*self.notes, *notes))
 
     def place(self, name: str, at: int) -> str:

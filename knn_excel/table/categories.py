@@ -25,7 +25,7 @@ class Spellings:
     rows: Ints  # each row's position in `cells`; -1 where it is blank
 
     @classmethod
-    def of(cls, strip: Strip) -> "Spellings":
+    def of(cls, strip: Strip) -> Spellings:
         rows = strip.spread(np.arange(len(strip.others)), -1, np.intp)
         cells, is_number = list(strip.others), ~np.isnan(strip.numbers)
         if is_number.any():
@@ -71,7 +71,7 @@ class CategoryReader:
     @classmethod
     def of(
         cls, strip: Strip, through: NumberReader | None = None, verbatim: bool = False
-    ) -> "CategoryReader":
+    ) -> CategoryReader:
         found = Spellings.of(Strip(through.read(strip)) if through else strip)
         keys = set(found.keys) - {""}
         if keys <= YES | NO and keys & YES and keys & NO:
@@ -90,7 +90,7 @@ class CategoryReader:
     def read(self, strip: Strip) -> Floats:
         return self._spellings(strip).codes(self.positions)
 
-    def widened(self, strip: Strip) -> "CategoryReader":
+    def widened(self, strip: Strip) -> CategoryReader:
         """Return a reader that also knows the categories of these cells, after its own."""
         found = self._spellings(strip)
         if all(key in self.positions for key in found.keys if key):

@@ -112,7 +112,7 @@ def _names_rows(header: str) -> bool:
 
 
 def _is_mostly_filled(block: Block, name: str) -> bool:
-    return 2 * without_value(block.strips[name]).sum() < len(block) and not words.REMARK(name)
+    return 2 * int(without_value(block.strips[name]).sum()) < len(block) and not words.REMARK(name)
 
 
 def _could_be_labels(contents: Contents, name: str) -> bool:

@@ -13,7 +13,7 @@ from knn_excel.table.numerals import MAY_BE_NUMBER, numeral
 from knn_excel.table.words import MISSING, folded, shown
 from knn_excel.xlsx.strip import Cell, Strip
 
-Sorts = NDArray[np.int8]
+type Sorts = NDArray[np.int8]
 Cells = Sequence[Cell]
 BLANK, NUMBER, WORD, MARK = range(4)  # a date is a NUMBER; a MARK is "?", "NA" or an error
 SAMPLE = 30

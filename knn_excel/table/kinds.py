@@ -115,7 +115,7 @@ def _mostly_words(strip: Strip) -> bool:
     if len(texts) < 50 or set(map(type, texts)) != {str}:
         return False
     words = strip.counts()[~_passing(MAY_BE_NO_WORD.match, strip)].sum()
-    return 2 * words > strip.filled().sum()
+    return bool(2 * words > strip.filled().sum())
 
 
 def _numbers_or_words(
@@ -160,7 +160,7 @@ def _are_padded_codes(strip: Strip) -> bool:
         shorter = (strip.numbers < 10 ** (length - 1)) | (strip.numbers % 1 > 0)
         if not np.any(shorter | (strip.numbers >= 10**length)):
             return True
-    return 10 * strip.counts()[padded].sum() >= min(len(strip), 100) > 0
+    return 10 * int(strip.counts()[padded].sum()) >= min(len(strip), 100) > 0
 
 
 def _are_yes_and_no(strip: Strip, present: Bools) -> bool:

@@ -38,7 +38,7 @@ def choose_table(blocks: Sequence[Block], target: str | None) -> Block:
 
 def _size(block: Block, target: str | None, blocks: Sequence[Block]) -> float:
     name = find_column(target, block) if target else None
-    size: float = (~without_value(block.strips[name])).sum() if name else len(block)
+    size: float = int((~without_value(block.strips[name])).sum()) if name else len(block)
     if len(_features(block, name)) < 2 - bool(name):
         return size / 100
     if not name and (

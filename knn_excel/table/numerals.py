@@ -113,7 +113,7 @@ class Numerals:
     with_comma: Floats
 
     @classmethod
-    def of(cls, cells: Sequence[Cell]) -> "Numerals":
+    def of(cls, cells: Sequence[Cell]) -> Numerals:
         texts = [cell for cell in cells if type(cell) is str]
         joined = "\0".join(texts)
         if len(cells) < 200 or not len(cells) == len(texts) == joined.count("\0") + 1:
@@ -208,7 +208,7 @@ def number_reader(strip: Strip, found: Numerals, given: str, elsewhere: str) -> 
     per_form = np.bincount(found.form, strip.counts(), len(found.forms))
     for form, count in zip(found.forms, per_form, strict=True):
         if form and form.unit:
-            units[form.unit] += count
+            units[form.unit] += int(count)
     unit = min(units, key=lambda name: (-units[name], name), default="")
     sizes = np.abs(np.fmin(found.with_point, found.with_comma))
     bare = sizes[found.where(lambda form: not form.unit and form.mark != "?")]

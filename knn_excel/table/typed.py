@@ -68,7 +68,7 @@ class Table:
     weights: Mapping[str, float] = field(default_factory=dict)  # the user's, by column name
     positive: int | None = None  # the positive label's position in target.categories
     notes: tuple[str, ...] = ()
-    basis: "Table | None" = field(default=None, repr=False)  # the same table before any new rows
+    basis: Table | None = field(default=None, repr=False)  # the same table before any new rows
 
     @property
     def used(self) -> tuple[Column, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-Value = str | float
+type Value = str | float
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ LONGEST_TEXT = 32_767
 ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
 BLANK = "/>"
 
-Piece = str | Sequence[str]
+type Piece = str | Sequence[str]
 """Some XML that is the same in every row, or one for each."""
 
 

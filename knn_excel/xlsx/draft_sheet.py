@@ -156,7 +156,7 @@ class Sheet(Worksheet):
         styles: Piece = _style_xml(cells.format, style_ids)
         if (dated := _has_dates(kinds)) or cells.marked:
             chosen = [cells.marked.get(at, cells.format) for at in range(first, within.stop)]
-            chosen = list(map(self._showing, values, chosen)) if dated else chosen
+            chosen = list(map(self._showing, values, chosen, strict=True)) if dated else chosen
             spelled = {style: _style_xml(style, style_ids) for style in set(chosen)}
             styles = list(map(spelled.__getitem__, chosen))
         if cells.formulas is None:
@@ -165,7 +165,7 @@ class Sheet(Worksheet):
             formulas: Sequence[Any] = [cells.formulas.replace("{row}", str(r + 1)) for r in rows]
         else:
             formulas = cells.formulas[within]
-        return [styles, list(map(self._content_xml, values, formulas))]
+        return [styles, list(map(self._content_xml, values, formulas, strict=True))]
 
     def _content_xml(self, value: Any, formula: str | None = None) -> str:
         if formula:

@@ -31,7 +31,7 @@ class Node:
     inner_end: int = 0
     end: int = 0
     text: str = ""
-    children: list["Node"] = field(default_factory=list)
+    children: list[Node] = field(default_factory=list)
 
     def get(self, name: str, default: str = "") -> str:
         return self.attributes.get(name, default)
@@ -42,17 +42,17 @@ class Node:
         except ValueError:
             raise Damaged(f"the {name} of a {self.tag} is not a number") from None
 
-    def find(self, tag: str) -> "Node | None":
+    def find(self, tag: str) -> Node | None:
         return next((child for child in self.children if child.tag == tag), None)
 
-    def all(self, *path: str) -> list["Node"]:
+    def all(self, *path: str) -> list[Node]:
         """Return the nodes at a path of tags below this one."""
         nodes = [self]
         for tag in path:
             nodes = [child for node in nodes for child in node.children if child.tag == tag]
         return nodes
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         waiting = [self]
         while waiting:
             yield (node := waiting.pop())
@@ -129,7 +129,7 @@ def as_utf8(data: bytes) -> bytes:
         return data
     try:
         return (DECLARATION + re.sub(r"^<\?xml[^>]*>", "", data.decode(encoding))).encode()
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise Damaged("its text is not in the encoding that it names") from None
 
 

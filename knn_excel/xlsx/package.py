@@ -163,5 +163,5 @@ def _unzipping() -> Iterator[None]:
         yield
     except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError) as error:
         raise Damaged(f"it cannot be unpacked: {error}") from None
-    except (RuntimeError, OverflowError):
+    except RuntimeError, OverflowError:
         raise Damaged("it is packed in a way that spreadsheet programs do not use") from None

@@ -45,7 +45,7 @@ def _packed(chunks: Iterator[bytes]) -> Iterator[bytes]:
 def _packed_in_threads(chunks: Iterator[bytes]) -> Iterator[bytes]:
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    threads = min(os.cpu_count() or 1, 4)
+    threads = min(os.process_cpu_count() or 1, 4)
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[bytes]] = deque()
         for chunk in chunks:

@@ -44,7 +44,7 @@ def open_book(
     decimal: str | None = None,
     *,
     content: bytes | None = None,
-) -> "Book":
+) -> Book:
     """Open a workbook or a text table. With `content`, the path is only the file's name.
 
     `decimal` is "point" or "comma", for a text table.

@@ -26,7 +26,7 @@ class Area(NamedTuple):
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row < self.bottom and self.left <= column < self.right
 
-    def meets(self, other: "Area") -> bool:
+    def meets(self, other: Area) -> bool:
         rows = self.top < other.bottom and other.top < self.bottom
         return rows and self.left < other.right and other.left < self.right
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from knn_excel.xlsx.refs import Area
 from knn_excel.xlsx.strip import Cell, Strip
 
-Lookup = Callable[[int, int], str]
+type Lookup = Callable[[int, int], str]
 """Takes a row and a column, and gives "" where it knows nothing."""
 
 

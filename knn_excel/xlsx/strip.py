@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from knn_excel.arrays import Bools, Floats, Ints
 
-Cell = str | float | int | bool | date | datetime | time | timedelta | None
-Codes = NDArray[np.int32]
+type Cell = str | float | int | bool | date | datetime | time | timedelta | None
+type Codes = NDArray[np.int32]
 
 ERRORS = frozenset(
     "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! "  # noqa: SIM905
@@ -42,7 +42,7 @@ class Strip(Sequence[Cell]):
         self.others = others
 
     @classmethod
-    def of(cls, cells: Sequence[Any]) -> "Strip":
+    def of(cls, cells: Sequence[Any]) -> Strip:
         types = set(map(type, cells))
         if types <= {float, NoneType}:
             numbers = np.array(cells, dtype=float)
@@ -56,7 +56,7 @@ class Strip(Sequence[Cell]):
         return cls.around(np.fromiter(found, float, len(cells)), cells)
 
     @classmethod
-    def of_saved(cls, cells: Sequence[Any]) -> "Strip":
+    def of_saved(cls, cells: Sequence[Any]) -> Strip:
         """As `of`, for a workbook's cells, but quicker where they are all numbers."""
         with suppress(struct.error):
             numbers = np.frombuffer(bytearray(struct.pack(f"{len(cells)}d", *cells)))
@@ -66,7 +66,7 @@ class Strip(Sequence[Cell]):
         return cls.of(cells)
 
     @classmethod
-    def around(cls, numbers: Floats, cells: Sequence[Any]) -> "Strip":
+    def around(cls, numbers: Floats, cells: Sequence[Any]) -> Strip:
         """Return a strip of the finite `numbers`, and of `cells` in the other places."""
         open_places = ~np.isfinite(numbers)
         rest = cells if open_places.all() else list(compress(cells, open_places.tolist()))
@@ -83,11 +83,11 @@ class Strip(Sequence[Cell]):
         return cls(np.where(open_places, np.nan, numbers), codes, others)
 
     @classmethod
-    def blank(cls, length: int) -> "Strip":
+    def blank(cls, length: int) -> Strip:
         return cls(np.broadcast_to(np.nan, length))
 
     @classmethod
-    def joined(cls, strips: Sequence["Strip"]) -> "Strip":
+    def joined(cls, strips: Sequence[Strip]) -> Strip:
         if len(strips) == 1:
             return strips[0]
         numbers = np.concatenate([strip.numbers for strip in strips] or [np.empty(0)])
@@ -120,7 +120,7 @@ class Strip(Sequence[Cell]):
             return np.zeros(0, np.intp)
         return np.bincount(self.codes + 1, minlength=len(self.others) + 1)[1:]
 
-    def take(self, rows: Ints | Bools | slice) -> "Strip":
+    def take(self, rows: Ints | Bools | slice) -> Strip:
         if self.codes is None:
             return Strip(self.numbers[rows])
         codes, present = self.codes[rows], np.zeros(len(self.others) + 1, bool)
@@ -133,7 +133,7 @@ class Strip(Sequence[Cell]):
     def at(self, rows: Ints) -> list[Cell]:
         return self._cells(rows)
 
-    def replaced(self, rows: Any, cell: Cell) -> "Strip":
+    def replaced(self, rows: Any, cell: Cell) -> Strip:
         """Return a copy that holds `cell` in those rows."""
         order = np.arange(len(self))
         order[rows] = len(self)

@@ -13,7 +13,7 @@ from tests.support import shared
 def agrees(found, expected):
     """None is not checked, and "" stands for a row with no prediction."""
     if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(agrees, found, expected))
+        return len(found) == len(expected) and all(map(agrees, found, expected, strict=True))
     return expected is None or ("" if found is None else found) == pytest.approx(expected, abs=1e-6)
 
 

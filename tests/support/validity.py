@@ -209,5 +209,5 @@ def _is_finite(text):
 def _is_balanced(formula):
     try:
         return not Tokenizer(f"={formula}").token_stack
-    except (TokenizerError, IndexError):
+    except TokenizerError, IndexError:
         return False

@@ -94,7 +94,7 @@ def damaged(host, chance):
 def is_xml(data):
     try:
         expat.ParserCreate().Parse(data, True)
-    except (expat.ExpatError, LookupError):
+    except expat.ExpatError, LookupError:
         return False
     return True
 
@@ -106,7 +106,7 @@ def test_damage_never_crashes_the_graft_and_sound_xml_stays_sound():
         host, sound = damaged(chance.choice(originals), chance)
         try:
             output = grafted(host, blocks=blocks() if seed % 3 else None)
-        except (Damaged, KnnError):
+        except Damaged, KnnError:
             outcomes["refused"] += 1
             continue
         except Exception as error:

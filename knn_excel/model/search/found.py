@@ -2,13 +2,13 @@
 
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
 from knn_excel.model.search.ruler import TIE
-from knn_excel.model.threads import once
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,12 @@ class Found:
         object.__setattr__(renumbered, "queries", queries[self.queries])
         return renumbered
 
-    @once
+    @cached_property
     def ties_last(self) -> Bools:
         """Whether each entry after the first is as far as the one before it."""
         return self.distances[:, 1:] * (1 - TIE) <= self.distances[:, :-1]
 
-    @once
+    @cached_property
     def places(self) -> tuple[Ints, Ints]:
         """For each entry, how many rows are nearer, and how many are nearer or as near."""
         through = self.counts.cumsum(axis=1)

@@ -12,7 +12,7 @@ from knn_excel.model.search.ruler import TIE, Ruler
 from knn_excel.model.search.shortlists import Everything, Scan, Shortlist, Tree, in_steps
 from knn_excel.model.threads import in_threads
 
-Visit = Callable[[Found], None]
+type Visit = Callable[[Found], None]
 
 _SCAN = "knn_excel.model.compiled.scan"
 _BATCH = 256  # queries

@@ -16,7 +16,7 @@ from knn_excel.model.search.found import Limits
 from knn_excel.model.search.ruler import Ruler
 from knn_excel.model.threads import in_pieces
 
-Proposal = tuple[Ints, Floats]
+type Proposal = tuple[Ints, Floats]
 
 _CACHED_GAPS = 100_000
 _WORTH_PRODUCTS = 8  # columns of numbers

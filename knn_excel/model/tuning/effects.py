@@ -80,7 +80,7 @@ def fit_effects(
             slopes = _linear(terms[:-1], targets, families).T
     edges = np.cumsum(sizes)[:-1]
     return tuple(
-        tuple(map(_Basis.effect, bases, np.split(line, edges), np.split(means, edges)))
+        tuple(map(_Basis.effect, bases, np.split(line, edges), np.split(means, edges), strict=True))
         for line in slopes
     )
 

@@ -1,6 +1,7 @@
 """All that is learned from the labels of some rows. Each fold has its own."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from knn_excel.arrays import Floats, Ints
 from knn_excel.model.problem import Problem
 from knn_excel.model.recipe import Plan
 from knn_excel.model.space import Axis, Reading, textbook_axes
-from knn_excel.model.threads import once
 from knn_excel.model.tuning.effects import fit_effects
 from knn_excel.model.tuning.offers import Offer, placed, stretchable
 from knn_excel.model.tuning.weights import learn_weights
@@ -35,21 +35,21 @@ class Learned:
             self._shapes[shape] = self._halfway() if shape == "half" else self._learn(shape)
         return self._shapes[shape]
 
-    @once
+    @cached_property
     def effects(self) -> tuple[tuple[Reading, ...], ...]:
         """By class (or just one, for a number or two classes), then by column."""
         readings = [axis.readings[0] for axis in self._plain]
         return fit_effects(readings, self._values, self._targets, self._problem.classes > 0)
 
-    @once
+    @cached_property
     def _values(self) -> Floats:
         return self._problem.known[self._rows].values
 
-    @once
+    @cached_property
     def _plain(self) -> tuple[Axis, ...]:
         return textbook_axes(self._problem, self._rows, self._plan.textbook.scale, counting=False)
 
-    @once
+    @cached_property
     def _targets(self) -> Floats:
         problem, labels = self._problem, self._problem.labels[self._rows, None]
         if not problem.classes:
@@ -57,7 +57,7 @@ class Learned:
         commonest = np.argsort(-problem.class_sizes(self._rows), kind="stable")
         return (labels == commonest[: 1 if problem.classes == 2 else _MOST_SCORES]) * 1.0
 
-    @once
+    @cached_property
     def _offers(self) -> list[Offer]:
         offers, units = [], self._problem.units[self._rows]
         # A scale that the user chose stays a straight line.

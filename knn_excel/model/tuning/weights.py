@@ -21,7 +21,7 @@ def learn_weights(
 
     The rows come shuffled. The columns are stretches, and those of one axis add up to a z-score.
     """
-    rows, axes = len(points), axis_of.max() + 1
+    rows, axes = len(points), int(axis_of.max()) + 1
     vote = _SoftVote(points, coded, labels, classes, units)
     # A stretch's log weight is the sum of three terms: for all, for its axis, and for itself.
     terms, momentum, energy = np.zeros((3, 1 + axes + len(axis_of)))

@@ -7,7 +7,7 @@ from knn_excel.report.formulas import array, first_of, is_not_count, least_where
 from knn_excel.templates.classic.choices import METRICS, MOST_CLASSES, SCALINGS
 from knn_excel.templates.data_sheet import MOST_COLUMNS, NO_ROOM
 
-Step = tuple[str, str, str, Any]  # its name in formulas, its meaning, its formula and its value
+type Step = tuple[str, str, str, Any]  # its name in formulas, meaning, formula and value
 
 _ONES = "{" + ";".join("1" * MOST_COLUMNS) + "}"
 _FILLED = f"(1-ISBLANK(Labels)+MMULT(1-ISBLANK(Numbers),{_ONES})>0)"

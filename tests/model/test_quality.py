@@ -19,7 +19,7 @@ def judged(rows, **settings):
 def test_the_figures_per_class_are_scikit_learns(labels):
     quality, held = judged(random_rows(Random(1), "smooth", 150, labels))
     expected = metrics.precision_recall_fscore_support(
-        held.actual, held.predicted, zero_division=np.nan
+        held.actual, held.predicted, average=None, zero_division=np.nan
     )
     ours = quality.precision, quality.recall, quality.f1, quality.tested
     np.testing.assert_allclose(ours, expected)

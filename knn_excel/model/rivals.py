@@ -14,7 +14,7 @@ from knn_excel.model.quality import commonest
 
 MOST_LEVELS = 30  # of one category column; rarer ones count as its commonest
 _TREES = 100
-_STRENGTHS = (0.01, 0.05, 0.25, 1.25, 6.0)  # values of C, from the harshest penalty
+_STRENGTHS = (100.0, 20.0, 4.0, 0.8, 0.16)  # of the penalty
 _MOST_FOR_STRENGTH = 2000  # rows
 
 
@@ -119,10 +119,10 @@ def _logistic(l1_ratio: float) -> Fit:
         rest = np.union1d(np.setdiff1d(rows, tried), np.unique(labels, return_index=True)[1])
         places, losses = np.searchsorted(np.unique(labels), labels[tried]), []
         for strength in _STRENGTHS:
-            model.set_params(C=strength).fit(terms[rest], labels[rest], weights[rest])
+            model.set_params(alpha=strength).fit(terms[rest], labels[rest], weights[rest])
             chances = model.predict_proba(terms[tried])[np.arange(len(tried)), places]
             losses.append(-(weights[tried] * np.log(chances + 1e-9)).sum())
-        model.set_params(C=_STRENGTHS[int(np.argmin(losses))], warm_start=False, max_iter=100)
+        model.set_params(alpha=_STRENGTHS[int(np.argmin(losses))], warm_start=False, max_iter=100)
         return model.fit(terms, labels, weights)
 
     return fit
@@ -138,7 +138,7 @@ FOR_NUMBERS = (
 FOR_CLASSES = (
     Rival(
         "Logistic regression",
-        _plain(linear_model.LogisticRegression, C=np.inf, max_iter=200),
+        _plain(linear_model.LogisticRegression, alpha=0, max_iter=200),
         2e7,
         linear=True,
     ),

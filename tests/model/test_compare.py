@@ -57,7 +57,7 @@ def test_the_scores_are_those_of_scikit_learn_on_knns_own_folds():
     for split in result.run.outcome.splits:
         learn, held = (frame.iloc[at] for at in (split.learn, split.held))
         x, new = (part.drop(columns="y").fillna(learn.noise_a.median()) for part in (learn, held))
-        peers = linear_model.LogisticRegression(C=np.inf), naive_bayes.GaussianNB()
+        peers = linear_model.LogisticRegression(alpha=0), naive_bayes.GaussianNB()
         right += [(peer.fit(x, learn.y).predict(new) == held.y).sum() for peer in peers]
     ours = scores(result)[["Logistic regression", "Gaussian naive Bayes"]]
     assert list(ours) == pytest.approx(right / 120)

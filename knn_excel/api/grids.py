@@ -1,12 +1,13 @@
 """The arguments of a worksheet function, from the values that Excel hands over to cells."""
 
-import marshal
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain
-from typing import Any, Self, cast
+from operator import itemgetter
+from typing import Any, Self
 
 from knn_excel.table.typed import Cell
 
@@ -28,11 +29,13 @@ _ERRORS = {
     2045: "#SPILL!",
     2050: "#CALC!",
 }
+_ERROR_CODES = range(_FIRST_ERROR + 2000, _FIRST_ERROR + 2100)
+_DOUBTFUL = frozenset([False, True, *_ERROR_CODES])  # each equals a number
 
 
 @dataclass(frozen=True)
 class Grid:
-    rows: Sequence[Sequence[Any]]  # of a tall range, without the blank ones at its end
+    rows: tuple[tuple[Any, ...], ...]  # of a tall range, without the blank ones at its end
     height: int  # of the range as the user gave it
 
     @classmethod
@@ -43,8 +46,26 @@ class Grid:
         rows = value if isinstance(value, tuple | list) else (value,)
         if not (rows and isinstance(rows[0], tuple | list)):
             rows = (rows or (None,),)
+        if not (isinstance(rows, tuple) and isinstance(rows[0], tuple)):
+            rows = tuple(map(tuple, rows))  # a list could change after it is remembered
         height = height or len(rows)
         return cls(rows[: _filled_rows(rows)] if height > TALL else rows, height)
+
+    def holds_the_same(self, other: Self) -> bool:
+        return (
+            self.height == other.height
+            and self.rows == other.rows
+            and all(other._types(column) == types for column, types in self._doubtful.items())
+        )
+
+    @cached_property
+    def _doubtful(self) -> dict[int, list[type]]:
+        """The types in each column where equal values may differ: Python takes TRUE for 1."""
+        columns = enumerate(zip(*self.rows, strict=False))
+        return {at: self._types(at) for at, cells in columns if not _DOUBTFUL.isdisjoint(cells)}
+
+    def _types(self, column: int) -> list[type]:
+        return list(map(type, map(itemgetter(column), self.rows)))
 
     @property
     def size(self) -> int:
@@ -52,7 +73,7 @@ class Grid:
 
     def cells(self, height: int = 0) -> Cells:
         """Return the rows as a file's reader would give them, blank ones added up to `height`."""
-        rows = self.rows
+        rows: Cells = self.rows
         if not _PLAIN.issuperset(map(type, chain.from_iterable(rows))):
             rows = [tuple(v if type(v) in _PLAIN else _cell(v) for v in row) for row in rows]
         return (*rows, *[(None,) * len(rows[0])] * (height - len(rows)))
@@ -64,20 +85,10 @@ def side_by_side(left: Grid, right: Grid) -> tuple[Cells, Cells]:
     return left.cells(left.height - spare), right.cells(right.height - spare)
 
 
-def fingerprint(grid: Grid) -> object:
-    """Return something equal only for equal values of equal types: Python takes TRUE for 1."""
-    try:
-        # Version 2 does not note which equal values are one object.
-        return grid.height, marshal.dumps(cast(tuple, grid.rows), 2)
-    except ValueError:  # a date or currency, for which the slower way is the only one
-        rows = tuple(map(tuple, grid.rows))
-        return grid.height, rows, list(map(type, chain.from_iterable(rows)))
-
-
 def _filled_rows(rows: Sequence[Sequence[Any]]) -> int:
     """Count the rows down to the last filled one, at least 1, comparing thousands at a time."""
     end, step = len(rows), 4096
-    blank = ([None] if isinstance(rows[0], list) else (None,)) * len(rows[0])
+    blank = (None,) * len(rows[0])
     while step:
         if end > step and rows[end - step : end].count(blank) == step:
             end -= step
@@ -90,6 +101,6 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, datetime):
         # COM marks every date as UTC, though a cell has no time zone.
         return datetime.combine(value.date(), value.time())
-    if isinstance(value, int) and 2000 <= value - _FIRST_ERROR < 2100:
+    if isinstance(value, int) and value in _ERROR_CODES:
         return _ERRORS.get(value - _FIRST_ERROR, "#VALUE!")
     return float(value) if isinstance(value, Decimal | int | float) else value

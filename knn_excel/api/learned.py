@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from knn_excel.api.grids import Grid, fingerprint, side_by_side
+from knn_excel.api.grids import Grid, side_by_side
 from knn_excel.api.predicting import Predictor
 from knn_excel.errors import KnnError
 from knn_excel.settings import Settings
@@ -18,9 +18,13 @@ MOST_CELLS = 4_000_000  # over all models; the last one used is kept whatever it
 @dataclass
 class _Entry:
     key: object
-    cells: int
+    grids: tuple[Grid, ...]
     made: Any = None
     failure: str = ""
+
+    def serves(self, key: object, grids: tuple[Grid, ...]) -> bool:
+        # Comparing with a few tables is quicker than hashing one.
+        return self.key == key and all(map(Grid.holds_the_same, self.grids, grids, strict=True))
 
 
 _recent: list[_Entry] = []  # the last used first
@@ -52,11 +56,10 @@ def remembered[Kept](
     make: Callable[..., Kept], grids: tuple[Grid, ...], settings: Settings
 ) -> Kept:
     """Return make(*grids, settings), or what it gave or raised before for the same content."""
-    key = make, settings, *map(fingerprint, grids)
-    # Comparing with a few long keys is quicker than hashing one.
-    position = next((at for at, entry in enumerate(_recent) if entry.key == key), None)
+    key = make, settings
+    position = next((at for at, entry in enumerate(_recent) if entry.serves(key, grids)), None)
     if position is None:
-        entry = _Entry(key, sum(grid.size for grid in grids))
+        entry = _Entry(key, grids)
         try:
             entry.made = make(*grids, settings)
         except KnnError as error:
@@ -72,4 +75,5 @@ def remembered[Kept](
 
 
 def _is_full() -> bool:
-    return len(_recent) > MOST_MODELS or sum(entry.cells for entry in _recent) > MOST_CELLS
+    cells = sum(grid.size for entry in _recent for grid in entry.grids)
+    return len(_recent) > MOST_MODELS or cells > MOST_CELLS

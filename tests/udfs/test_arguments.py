@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from knn_excel.api.grids import TALL, Grid, fingerprint, side_by_side
+from knn_excel.api.grids import TALL, Grid, side_by_side
 from knn_excel.api.options import read_options, spelled_as_options
 from knn_excel.errors import KnnError
 from tests.udfs.excel import NA, SPILL
@@ -29,22 +29,26 @@ LOOKALIKES += [datetime(2024, 1, 1), datetime(2024, 1, 1, 0, 0, 1), "a", "A", 1 
 GRIDS = st.lists(st.tuples(*[st.sampled_from(LOOKALIKES)] * 2), min_size=1, max_size=2)
 
 
+def same(one, other):
+    return Grid.of(one).holds_the_same(Grid.of(other))
+
+
 @seed(0)
 @given(GRIDS, GRIDS)
-def test_two_ranges_share_a_fingerprint_only_when_values_and_types_agree(one, other):
-    assert (fingerprint(Grid.of(one)) == fingerprint(Grid.of(other))) == (repr(one) == repr(other))
+def test_two_ranges_are_the_same_only_when_values_and_types_agree(one, other):
+    assert same(one, other) == (repr(one) == repr(other))
 
 
-@pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])
-def test_no_two_lookalike_cells_share_a_fingerprint(beside):
-    prints = [fingerprint(Grid.of((cell, beside))) for cell in LOOKALIKES]
-    assert all(prints.count(each) == 1 for each in prints)
+def test_no_two_lookalike_cells_are_the_same():
+    for one in LOOKALIKES:
+        assert sum(same((2.0, one), (2.0, other)) for other in LOOKALIKES) == 1
 
 
-@pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])
-def test_equal_texts_share_a_fingerprint_whether_or_not_they_are_one_object(beside):
-    word, copy = "north", "".join(["nor", "th"])
-    assert fingerprint(Grid.of((word, word, beside))) == fingerprint(Grid.of((word, copy, beside)))
+def test_a_remembered_range_does_not_follow_its_list():
+    rows = [[2.0, "north"]]
+    remembered = Grid.of(rows)
+    rows[0][0] = 3.0
+    assert not remembered.holds_the_same(Grid.of(rows))
 
 
 def test_values_from_com_become_the_cells_of_a_file():

@@ -10,6 +10,8 @@ import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
+from isal import isal_zlib
+
 START = 2**14  # an edit may change this many bytes
 
 _LOOK_BACK = 2**15
@@ -61,8 +63,8 @@ def spliced(
 
 def deflated(chunk: bytes) -> bytes:
     """Compress fast into blocks that end on a whole byte, so that others can follow."""
-    compressor = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
-    return compressor.compress(chunk) + compressor.flush(zlib.Z_SYNC_FLUSH)
+    compressor = isal_zlib.compressobj(2, wbits=-zlib.MAX_WBITS)  # four times as fast as zlib
+    return compressor.compress(chunk) + compressor.flush(isal_zlib.Z_SYNC_FLUSH)
 
 
 def _seam(front: bytes) -> tuple[int, bytes] | None:
@@ -112,5 +114,5 @@ def _carried(difference: int, length: int) -> int:
     """Return how two CRC-32 checksums differ after the same further bytes. It is linear."""
     register = difference ^ _ALL_ONES
     for done in range(0, length, len(_ZEROS)):
-        register = zlib.crc32(_ZEROS[: length - done], register)
+        register = isal_zlib.crc32(_ZEROS[: length - done], register)
     return register ^ _ALL_ONES

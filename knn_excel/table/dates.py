@@ -40,9 +40,8 @@ _MONTHS = {
     for name in names.split()
 }
 MAY_BE_DATE = re.compile(r"\s*+(?:\d{1,4}+[^\d]{1,12}\d|[^\W\d]{3,9}+\W.*\d\d)")
-_TIME = (
-    r"(?:,? |t)(오[전후] )?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(z|utc|[-+]\d\d:?\d\d)?$"
-)
+_TIME_START = re.compile(r"[ t](?:오[전후] )?\d\d?:")
+_TIME = r"(오[전후] )?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(z|utc|[-+]\d\d:?\d\d)?"
 _ALL_ISO = r"(?:(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}(?::[0-9]{2}){1,2})?\0)*+"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\(\w{1,3}\)$"
 _YEAR_FIRST = (
@@ -67,19 +66,27 @@ def readings(cell: Cell) -> tuple[float, float] | None:
         return (value := serial(cell)), value
     if not isinstance(cell, str) or len(cell) > 50 or not MAY_BE_DATE.match(cell):
         return None
-    text, hours = re.sub(_WEEKDAY, "", folded(cell)), 0.0
-    if found := re.search(_TIME, text):
-        half = {"오전 ": "am", "오후 ": "pm"}.get(found[1], "")
-        text, hours = text[: found.start()], (clock(found[2] + half) or 0) - _offset(found[3])
+    text, hours = folded(cell), 0.0
+    # Time stamps all differ, but their days and times recur, so each is read apart.
+    if found := _TIME_START.search(text):
+        text, hours = text[: found.start()].removesuffix(","), _hours(text[found.start() + 1 :])
     day_first, month_first = _days(text)
-    if math.isnan(day_first) and math.isnan(month_first):
+    if math.isnan(hours) or (math.isnan(day_first) and math.isnan(month_first)):
         return None
     return day_first + hours, month_first + hours
 
 
+@lru_cache(maxsize=24 * 3600)
+def _hours(text: str) -> float:
+    if not (found := re.fullmatch(_TIME, re.sub(_WEEKDAY, "", text))):
+        return math.nan
+    hours = clock(found[2] + {"오전 ": "am", "오후 ": "pm"}.get(found[1], ""))
+    return math.nan if hours is None else hours - _offset(found[3])
+
+
 @lru_cache(maxsize=8192)
 def _days(text: str) -> tuple[float, float]:
-    value = math.nan
+    text, value = re.sub(_WEEKDAY, "", text), math.nan
     if found := re.fullmatch(_YEAR_LAST, text):
         first, _, second, year = found.groups()
         return _day(year, second, first), _day(year, first, second)

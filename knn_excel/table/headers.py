@@ -19,7 +19,7 @@ BLANK, NUMBER, WORD, MARK = range(4)  # a date is a NUMBER; a MARK is "?", "NA" 
 SAMPLE = 30
 
 # Quick to test, and false only of words.
-MAY_BE_NO_WORD = re.compile(
+_MAY_BE_NO_WORD = re.compile(
     r"(?![A-Za-z][-_\d])"  # most IDs fail here at once
     f"(?:{MAY_BE_NUMBER.pattern}|{MAY_BE_DATE.pattern}|(?i:{MISSING.pattern}$))"
 )
@@ -27,7 +27,7 @@ _PLAINLY_A_NUMBER = re.compile(r"[-$\d][\d.,/: -]*+%?")
 
 
 def sorts_of(strip: Strip) -> Sorts:
-    doubtful = MAY_BE_NO_WORD.match
+    doubtful = _MAY_BE_NO_WORD.match
     per_other = [
         WORD if type(cell) is str and not doubtful(cell) else _sort(cell) for cell in strip.others
     ]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, islice
+from random import Random
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from knn_excel.errors import KnnError, counted
 from knn_excel.settings import Settings
 from knn_excel.table.block import Block, quote
 from knn_excel.table.dates import DateReader, all_readings, half_converted, in_doubt, shown_orders
-from knn_excel.table.headers import MAY_BE_NO_WORD
+from knn_excel.table.headers import WORD, sorts_of
 from knn_excel.table.numerals import Ambiguous, NumberReader, Numerals, number_reader
 from knn_excel.table.typed import Reader
 from knn_excel.table.words import NO, YES, folded, is_missing, shown
@@ -22,6 +23,7 @@ from knn_excel.xlsx.strip import ERRORS, UNCALCULATED, Strip
 
 _PADDED = re.compile(r"\s*0\d+\s*")
 _FEW_VALUES = 10
+_SAMPLED = 200  # cells
 _EXCHANGED = (
     "the dates after the 12th of a month are text and the others are not, so Excel has exchanged "
     "their day and month. They were put right here; retype them to mend the sheet."
@@ -111,11 +113,12 @@ class Contents:
 
 def _mostly_words(strip: Strip) -> bool:
     """A quick way out for the common case, which `_judge` would also find."""
-    texts = strip.others
-    if len(texts) < 50 or set(map(type, texts)) != {str}:
+    if len(strip.others) < 2 * _SAMPLED:
         return False
-    words = strip.counts()[~_passing(MAY_BE_NO_WORD.match, strip)].sum()
-    return bool(2 * words > strip.filled().sum())
+    # Half the cells being words settles it. With fewer, no sample comes near this share.
+    filled = np.flatnonzero(strip.filled())
+    rows = filled[Random(0).choices(range(len(filled)), k=_SAMPLED)]
+    return bool(np.mean(sorts_of(strip.take(rows)) == WORD) > 0.8)
 
 
 def _numbers_or_words(

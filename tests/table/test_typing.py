@@ -100,6 +100,30 @@ def test_any_spelling_of_dates_gives_the_dates(days, spelling, more):
     assert (found.kind, found.values.tolist()) == ("date", serials(*days))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "31/01/2024 18:00",
+        "Jan 31, 2024, 6:00:00 PM",
+        "2024-01-31T20:00:00.000+02:00",
+        "2024.1.31 (수) 오후 6:00",
+    ],
+)
+def test_a_time_counts_as_a_part_of_its_day(text):
+    assert typed([text, date(2024, 1, 20)]).values[0] == pytest.approx(45322.75, abs=1e-9)
+
+
+def test_a_time_that_no_clock_shows_is_named():
+    table = table_of(["20/01/2024 10:00", "21/01/2024 11:00", "22/01/2024 10:75"])
+    assert 'Sheet1!A4 ("22/01/2024 10:75")' in said(table)
+
+
+@pytest.mark.parametrize(("every", "kind"), [(10, "number"), (1, "id")])
+def test_a_long_column_is_judged_by_all_its_rows(every, kind):
+    cells = [f"{n * 1.37:.2f}" if n % every else f"{n} Mill Lane" for n in range(1000)]
+    assert typed(sorted(cells, key=lambda cell: "Lane" not in cell)).kind == kind
+
+
 def test_dates_may_be_cells_text_and_serial_numbers_at_once():
     found = typed([date(2024, 1, 31), "2024년 2월 1일", 45324, datetime(2024, 2, 3, 12)])
     assert found.values.tolist() == [45322, 45323, 45324, 45325.5]

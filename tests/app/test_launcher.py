@@ -65,6 +65,18 @@ def test_the_macos_installer_installs_its_folder_then_makes_the_launcher_and_ope
     assert (shortcut, page) == (f"{home}: app --shortcut", f"{home}: app")
 
 
+def test_the_macos_installer_says_that_an_intel_mac_will_not_do(home):
+    (uname := home / "uname").write_text("#!/bin/sh\necho Darwin x86_64\n")
+    uname.chmod(0o755)
+    done = subprocess.run(
+        [INSTALLERS / "install-macos.command"],
+        env=os.environ | {"PATH": f"{home}{os.pathsep}{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "Apple processor" in done.stdout) == (1, True)
+
+
 def test_each_installer_has_the_line_ends_of_its_system():
     batch = (INSTALLERS / "install-windows.bat").read_bytes()
     assert batch.isascii() and batch.count(b"\n") == batch.count(b"\r\n")

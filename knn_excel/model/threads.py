@@ -42,6 +42,12 @@ def in_threads[Item, Answer](
     return answers
 
 
+def even_parts(count: int, least: int, most: int) -> int:
+    """Return into how many parts to cut some work: few, and the same number for each core."""
+    cores = 1 if _in_worker() else _cores
+    return max(1, min(-(-count // (most * cores)) * cores, count // least))
+
+
 def in_pieces(work: Callable[[slice], None], rows: int) -> None:
     """Work through many rows in pieces that stay in the cache. Each starts at a multiple of 32."""
     in_threads(work, [slice(start, start + _PIECE) for start in range(0, rows, _PIECE)])

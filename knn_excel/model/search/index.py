@@ -10,12 +10,12 @@ from knn_excel.arrays import Floats, Ints
 from knn_excel.model.search.found import Found, Limits
 from knn_excel.model.search.ruler import TIE, Ruler
 from knn_excel.model.search.shortlists import Everything, Scan, Shortlist, Tree, in_steps
-from knn_excel.model.threads import in_threads
+from knn_excel.model.threads import even_parts, in_threads
 
 type Visit = Callable[[Found], None]
 
 _SCAN = "knn_excel.model.compiled.scan"
-_BATCH = 256  # queries
+_BATCH = 128, 1024  # queries, at least and at most
 _BATCH_ENTRIES = 250_000
 _WORTH_COMPILED_CODE = 20_000_000  # gaps; fewer take less time than loading Numba or SciPy
 _WORTH_A_SCAN = 50_000  # once it is loaded
@@ -71,10 +71,9 @@ class Index:
             return usual
 
         # A few queries go first, to learn how wide the ties of this table run.
-        first = 16 if len(order) > _BATCH else _BATCH
+        first = 16 if (count := even_parts(len(order), *_BATCH)) > 1 else 0
         width = settle(order[:first], k + 2)
-        batches = [order[start : start + _BATCH] for start in range(first, len(order), _BATCH)]
-        in_threads(lambda batch: settle(batch, width), batches, stage)
+        in_threads(lambda batch: settle(batch, width), np.array_split(order[first:], count), stage)
 
     def _shortlist(self, queries: Floats, limits: Limits | None) -> Shortlist:
         rows, axes = self.points.shape

@@ -75,7 +75,7 @@ class Tree(_Rounded):
 
         super().__init__(points, ruler)
         placed = (points - self._center) * ruler.units
-        self._tree = cKDTree(placed, balanced_tree=False, compact_nodes=False)
+        self._tree = cKDTree(placed, leafsize=40, balanced_tree=False, compact_nodes=False)
 
     def propose(
         self, queries: Floats, width: int, limits: Limits | None, hopeful: bool

@@ -1,17 +1,14 @@
 """What the results of similar and fill have in common."""
 
 from abc import abstractmethod
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knn_excel.api.result import Savable
-from knn_excel.errors import KnnError
 from knn_excel.report.digest import Digest
 from knn_excel.report.records import Fields
-from knn_excel.report.stored_settings import read_settings
-from knn_excel.settings import Settings
+from knn_excel.report.stored_settings import lines_of_other_verbs
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -46,13 +43,7 @@ class Digested[AnyDigest: Digest](Savable[AnyDigest]):
         from knn_excel.report.digest_sheets import write_settings
 
         self._write_findings(draft)
-        write_settings(draft, self.run, self._settings_of_predict())
-
-    def _settings_of_predict(self) -> Settings:
-        """The workbook has one settings sheet. What it held for predict must not be lost."""
-        with suppress(KnnError):  # a wrong value there is no reason to stop this verb
-            return read_settings(self.book) if self.book else Settings()
-        return Settings()
+        write_settings(draft, self.run, lines_of_other_verbs(self.book, self.verb))
 
 
 def frame_of(fields: Fields) -> DataFrame:

@@ -10,6 +10,7 @@ from knn_excel.api.request import PathLike
 from knn_excel.model.outcome import Score
 from knn_excel.report import frames, notes, records, terminal
 from knn_excel.report.run import Run
+from knn_excel.report.stored_settings import lines_of_other_verbs
 from knn_excel.settings import Settings
 from knn_excel.table.typed import Table
 from knn_excel.xlsx.read import Book
@@ -147,7 +148,7 @@ class Result(Savable[Run]):
     def _write(self, draft: Draft) -> None:
         from knn_excel.report.sheets import write_sheets
 
-        write_sheets(draft, self.run)
+        write_sheets(draft, self.run, lines_of_other_verbs(self.book, self.verb))
 
     def _beside(self) -> Beside:
         from knn_excel.api.beside import Beside

@@ -1,6 +1,6 @@
 """The sheets and columns that similar and fill share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from knn_excel.arrays import Ints
 from knn_excel.report import settings_sheet, summary_sheet
@@ -8,8 +8,8 @@ from knn_excel.report.answers import take
 from knn_excel.report.digest import Digest
 from knn_excel.report.fields import links_to
 from knn_excel.report.page import Field, Page
+from knn_excel.report.stored_settings import OtherLine
 from knn_excel.report.story import place_of
-from knn_excel.settings import Settings
 from knn_excel.xlsx.draft import Draft
 from knn_excel.xlsx.refs import on_sheet
 
@@ -29,13 +29,12 @@ def write_summary(
     findings(page)
     summary_sheet.write_notes(page, [*run.notes, *draft.notes])
     summary_sheet.write_columns(page, run.table, run.weights)
-    settings = "The settings as cells. Change one and run this file again."
-    summary_sheet.write_contents(page, {**contents, settings_sheet.NAME: settings})
+    summary_sheet.write_contents(page, {**contents, settings_sheet.NAME: settings_sheet.HOLDS})
     summary_sheet.write_command(page, run.verb, run.table, run.settings)
     page.finish()
 
 
-def write_settings(draft: Draft, run: Digest, of_predict: Settings) -> None:
+def write_settings(draft: Draft, run: Digest, others: Sequence[OtherLine]) -> None:
     known = run.table.known
     chosen = {"data": on_sheet(known.sheet, known.range) or None} | run.settings.given()
     settings_sheet.write_settings(
@@ -44,7 +43,7 @@ def write_settings(draft: Draft, run: Digest, of_predict: Settings) -> None:
         run.verb,
         columns=list(known.cells),
         chosen=chosen | run.in_force,
-        of_predict=of_predict,
+        others=others,
     )
 
 

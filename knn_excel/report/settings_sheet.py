@@ -7,10 +7,20 @@ from typing import NamedTuple
 
 from knn_excel.report.page import Field, Page
 from knn_excel.report.run import Run
-from knn_excel.report.stored_settings import HEADERS, NAME, VERSION, VERSION_LABEL, line_name
+from knn_excel.report.stored_settings import (
+    HEADERS,
+    NAME,
+    VERSION,
+    VERSION_LABEL,
+    OtherLine,
+    line_name,
+    unset,
+)
 from knn_excel.report.wording import shown
-from knn_excel.settings import AUTO, SETTINGS, Setting, Settings, settings_of, values
+from knn_excel.settings import AUTO, Setting, Settings, settings_of, values
 from knn_excel.xlsx.draft import Draft
+
+HOLDS = "The settings as cells. Change one and run this file again."
 
 _TEXT = "@"  # or Excel would make a date of 1-2 and a formula of -x
 _LONGEST_LIST = 255  # Excel's limit for the text of a dropdown
@@ -29,7 +39,7 @@ class _Line(NamedTuple):
     used: object = None
 
 
-def write_run_settings(draft: Draft, run: Run) -> None:
+def write_run_settings(draft: Draft, run: Run, others: Sequence[OtherLine]) -> None:
     table, settings = run.table, run.settings
     is_typed = settings.new is not None and table.new.file is None
     if len(table.new) and table.new.file != table.known.file and not is_typed:
@@ -37,7 +47,7 @@ def write_run_settings(draft: Draft, run: Run) -> None:
         settings = replace(settings, new=None, target=run.target.name)
     names = [column.name for column in (*table.columns, run.target)]
     labels = [shown(label) for label in run.answers.classes]
-    write_settings(draft, settings, columns=names, labels=labels, chosen=run.chosen)
+    write_settings(draft, settings, columns=names, labels=labels, chosen=run.chosen, others=others)
 
 
 def write_settings(
@@ -48,19 +58,18 @@ def write_settings(
     columns: Sequence[str] = (),
     labels: Sequence[str] = (),
     chosen: Mapping[str, object] | None = None,
-    of_predict: Settings | None = None,
+    others: Sequence[OtherLine] = (),
 ) -> None:
-    """`columns` and `labels` fill dropdowns. `chosen` is what the last run used, by setting.
-
-    `of_predict` is what the sheet held for predict, if another verb now replaces it.
-    """
+    """`columns` and `labels` fill dropdowns. `chosen` is what the last run used, by setting."""
     page = Page(draft, NAME)
     page.title(
         "Settings",
         f'Change a yellow cell, save, and run this file again. "{AUTO}" or an empty cell leaves '
         "the choice to knn-excel. A setting given with the command wins over this sheet.",
     )
-    lines = _lines(settings, verb, chosen or {}, of_predict or Settings())
+    lines = _lines(settings, verb, chosen or {})
+    if others:
+        lines += ["For other jobs", *(_Line(*line) for line in others)]
     body = page.table(_fields(lines, after_a_run=bool(chosen)), frozen=0)
     for row, line in enumerate(lines, body.top):
         if isinstance(line, _Line):
@@ -72,9 +81,7 @@ def write_settings(
     page.finish()
 
 
-def _lines(
-    settings: Settings, verb: str, chosen: Mapping[str, object], of_predict: Settings
-) -> list[_Line | str]:
+def _lines(settings: Settings, verb: str, chosen: Mapping[str, object]) -> list[_Line | str]:
     """Each topic's name is followed by its settings."""
     lines: list[_Line | str] = []
     for topic, members in groupby(settings_of(verb), lambda setting: setting.topic):
@@ -82,13 +89,7 @@ def _lines(
         for setting in members:
             given, used = getattr(settings, setting.name), chosen.get(setting.name)
             lines.append(_Line(line_name(setting, verb), setting, given, used))
-    taken = {line.name for line in lines if isinstance(line, _Line)}
-    kept = [
-        _Line(SETTINGS[name].label, SETTINGS[name], value)
-        for name, value in of_predict.given().items()
-        if SETTINGS[name].label not in taken
-    ]
-    return [*lines, "For predict", *kept] if kept else lines
+    return lines
 
 
 def _fields(lines: Sequence[_Line | str], after_a_run: bool) -> list[Field]:
@@ -108,19 +109,17 @@ def _fields(lines: Sequence[_Line | str], after_a_run: bool) -> list[Field]:
 
 def _cells(line: _Line) -> tuple[str, str, str, str]:
     name, setting, given, used = line
-    # "auto" could be one of the user's labels.
-    unset = "" if setting.placeholder == "LABEL" else AUTO
     return (
         name,
-        unset if given is None else values.written(given),
+        unset(setting) if given is None else values.written(given),
         "" if used is None else values.written(used),
-        f"{setting.help} {unset.capitalize() or 'Empty'}: {setting.default}.",
+        f"{setting.help} {unset(setting).capitalize() or 'Empty'}: {setting.default}.",
     )
 
 
 def _add_dropdown(page: Page, row: int, setting: Setting, suggestions: Sequence[str]) -> None:
     """Offer a setting's choices and refuse others, or offer suggestions and accept anything."""
-    items = [] if setting.placeholder == "LABEL" else [AUTO]
+    items = [AUTO] if unset(setting) else []
     for item in setting.choices or suggestions:
         fits = len(",".join([*items, item]).encode("utf-16-le", "replace")) <= 2 * _LONGEST_LIST
         # A list has no way to hold its own separator or quotes.

@@ -1,7 +1,8 @@
 """The sheets of a run, in the order of their tabs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from knn_excel.report import (
     compare_sheet,
@@ -14,6 +15,7 @@ from knn_excel.report import (
     settings_sheet,
 )
 from knn_excel.report.run import Run
+from knn_excel.report.stored_settings import OtherLine
 from knn_excel.report.summary_sheet import write_summary
 from knn_excel.xlsx.draft import Draft
 
@@ -53,16 +55,13 @@ _AFTER_SUMMARY = (
         "Other kinds of model, scored on the same rows.",
         lambda run: bool(run.settings.compare and not run.settings.report_only),
     ),
-    _Sheet(
-        settings_sheet.NAME,
-        settings_sheet.write_run_settings,
-        "The settings as cells. Change one and run this file again.",
-    ),
 )
 
 
-def write_sheets(draft: Draft, run: Run) -> None:
-    sheets = [sheet for sheet in _AFTER_SUMMARY if sheet.wanted(run)]
+def write_sheets(draft: Draft, run: Run, others: Sequence[OtherLine]) -> None:
+    write_settings = partial(settings_sheet.write_run_settings, others=others)
+    settings = _Sheet(settings_sheet.NAME, write_settings, settings_sheet.HOLDS)
+    sheets = [sheet for sheet in (*_AFTER_SUMMARY, settings) if sheet.wanted(run)]
     write_summary(draft, run, {sheet.role: sheet.holds for sheet in sheets})
     for sheet in sheets:
         sheet.write(draft, run)

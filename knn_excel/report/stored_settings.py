@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from knn_excel.errors import KnnError, did_you_mean
 from knn_excel.report.wording import quoted, shown
-from knn_excel.settings import SETTINGS, Setting, Settings, values
+from knn_excel.settings import AUTO, SETTINGS, Setting, Settings, settings_of, values
 from knn_excel.table.typed import Cell
 from knn_excel.xlsx.refs import address
 from knn_excel.xlsx.strip import ERRORS, UNCALCULATED
 
 if TYPE_CHECKING:
     from knn_excel.xlsx.read import Book
+
+type OtherLine = tuple[str, Setting, str]  # its name, its setting, and its value as typed
 
 NAME = "KNN Settings"
 HEADERS = ("Setting", "Value")
@@ -40,6 +42,11 @@ def line_name(setting: Setting, verb: str) -> str:
     return f"{verb} {setting.label}" if is_own else setting.label
 
 
+def unset(setting: Setting) -> str:
+    """What a cell holds for no choice. "auto" could be one of the user's labels."""
+    return "" if setting.placeholder == "LABEL" else AUTO
+
+
 def _key(name: str) -> str:
     return re.sub("[_ ]", "-", name.lstrip("-").casefold())
 
@@ -62,6 +69,21 @@ def settings_sheet_of(book: Book) -> str | None:
 def read_settings(book: Book, verb: str = "predict") -> Settings:
     """Return what the workbook's settings sheet asks of a verb; nothing if it has no such sheet."""
     return Settings(**{setting.name: value for setting, value, _ in _stored(book, verb)})
+
+
+def lines_of_other_verbs(book: Book | None, verb: str) -> list[OtherLine]:
+    """The workbook has one settings sheet, so each run carries over what it does not use."""
+    try:
+        entries = _entries(book, name) if book and (name := settings_sheet_of(book)) else {}
+    except KnnError:  # under --settings, the workbook's own sheet need not be sound
+        return []
+    own = {_key(line_name(setting, verb)) for setting in settings_of(verb)}
+    return [
+        (entry.label, setting, typed)
+        for key, entry in entries.items()
+        if (setting := _BY_KEY.get(key)) and key not in own
+        if (typed := values.text(entry.value)).casefold() != unset(setting)
+    ]
 
 
 @contextmanager

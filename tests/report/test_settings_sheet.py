@@ -193,3 +193,13 @@ def test_many_odd_column_names_do_not_break_a_dropdown(tmp_path):
     (items,) = [rule.formula1 for rule in rules if cell_of(path, "target") in rule.sqref]
     assert items.startswith('"auto,column number 0,')
     assert len(items) <= 257
+
+
+def test_a_run_keeps_what_was_set_for_the_other_verbs(tmp_path):
+    path = as_xlsx(tmp_path, SHOP)
+    path = knn_excel.similar(path, k=2).save()
+    path = knn_excel.predict(path, "Bought", k=3).save()
+    path = knn_excel.fill(path, k=4).save()
+    path = knn_excel.predict(path).save()
+    stored = [read_settings(open_book(path), verb) for verb in ("similar", "predict", "fill")]
+    assert stored == [Settings(k=2), Settings(target="Bought", k=3), Settings(k=4)]

@@ -75,6 +75,19 @@ def test_no_row_that_the_scan_leaves_out_is_under_its_floor(kind, apart):
     assert (others.min(axis=1) >= floors).all()
 
 
+def test_a_loop_is_compiled_where_no_cache_can_be_written(monkeypatch):
+    from knn_excel.model.compiled.kernels import kernel
+
+    monkeypatch.setattr("numba.core.config.CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
+
+    @kernel("f8(f8)")
+    def doubled(number):
+        return 2 * number
+
+    assert doubled(4.0) == 8
+
+
 def test_a_later_run_loads_the_scan_without_the_compiler():
     import knn_excel.model.compiled.scan  # noqa: F401  (fills the cache)
 

@@ -1,6 +1,7 @@
 """Compiling a loop once, and loading it quickly in every later run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -19,8 +20,9 @@ def kernel(signature: str) -> Callable[[Callable], Any]:
     """Compile a function now, or load it from the cache. It runs without the interpreter lock."""
 
     def compile_(function: Callable) -> Any:
-        compiled: Any = njit(cache=True, nogil=True, **_OPTIONS)(function)
-        compiled._cache = _QuickCache(function)
+        compiled: Any = njit(nogil=True, **_OPTIONS)(function)
+        with suppress(RuntimeError):  # no folder can be written, so every run compiles
+            compiled._cache = _QuickCache(function)
         with event.install_listener("numba:compile", _Announcer()):
             compiled.compile(signature)
         compiled.disable_compile()

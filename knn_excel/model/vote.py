@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from knn_excel.arrays import Bools, Floats, Ints
-from knn_excel.model.search.found import Found
+from knn_excel.model.search.found import Found, seated
 from knn_excel.model.search.ruler import TIE
 
 
@@ -69,12 +69,15 @@ def means(tally: Tally, weights: Floats, values: Floats) -> Floats:
 
 def medians(tally: Tally, weights: Floats, values: Floats) -> Floats:
     """The value with half the vote on each side, or midway between the two that have."""
-    order = values.argsort(axis=1, kind="stable")
-    ordered, queries = np.take_along_axis(values, order, axis=1), np.arange(len(values))
+    order, queries = values.argsort(axis=1, kind="stable"), np.arange(len(values))
+    order += queries[:, None] * values.shape[1]
+    ordered, votes = values.take(order), (tally.found.counts * weights).take(order)
+    nearer, through = (places.take(order) for places in tally.found.places)
+    has_ties = (through - nearer > 1).any()
     answers = np.empty((len(tally.ks), len(values)))
     for line, k in enumerate(tally.ks):
-        votes = tally.found.seats(k) * tally.found.counts * weights
-        running = np.take_along_axis(votes, order, axis=1).cumsum(axis=1)
+        seats = seated(k, nearer, through) if has_ties else nearer < k
+        running = (seats * votes).cumsum(axis=1)
         half = running[:, -1:] / 2
         low, high = (running >= half * (1 - TIE)).argmax(1), (running > half * (1 + TIE)).argmax(1)
         middle = (ordered[queries, low] + ordered[queries, high]) / 2

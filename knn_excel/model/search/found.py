@@ -79,5 +79,9 @@ class Found:
 
     def seats(self, k: int) -> Floats:
         """The part of one of the k places that each row of each entry takes."""
-        nearer, through = self.places
-        return np.clip((k - nearer) / np.maximum(through - nearer, 1), 0, 1) * (self.counts > 0)
+        return seated(k, *self.places) * (self.counts > 0)
+
+
+def seated(k: int, nearer: Ints, through: Ints) -> Floats:
+    """Rows that tie for the places from `nearer` to `through` share those within k equally."""
+    return np.clip((k - nearer) / np.maximum(through - nearer, 1), 0, 1)

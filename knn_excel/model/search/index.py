@@ -16,6 +16,7 @@ type Visit = Callable[[Found], None]
 
 _SCAN = "knn_excel.model.compiled.scan"
 _BATCH = 128, 1024  # queries, at least and at most
+_PROBED = 16
 _BATCH_ENTRIES = 250_000
 _WORTH_COMPILED_CODE = 20_000_000  # gaps; fewer take less time than loading Numba or SciPy
 _WORTH_A_SCAN = 50_000  # once it is loaded
@@ -70,10 +71,12 @@ class Index:
                 usual = width if len(batch) > size / 3 else usual
             return usual
 
-        # A few queries go first, to learn how wide the ties of this table run.
-        first = 16 if (count := even_parts(len(order), *_BATCH)) > 1 else 0
-        width = settle(order[:first], k + 2)
-        in_threads(lambda batch: settle(batch, width), np.array_split(order[first:], count), stage)
+        # Of many queries a few go first, to learn how wide the ties of this table run.
+        count = even_parts(len(order), *_BATCH)
+        width = settle(order[:_PROBED] if count > 1 else order, k + 2)
+        if count > 1:
+            batches = np.array_split(order[_PROBED:], count)
+            in_threads(lambda batch: settle(batch, width), batches, stage)
 
     def _shortlist(self, queries: Floats, limits: Limits | None) -> Shortlist:
         rows, axes = self.points.shape

@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 source, output = sys.argv[1:]
-frame = pd.read_excel(source, index_col="ID")
+frame = pd.read_excel(source, index_col="ID", engine="openpyxl")
 outcome = frame.pop("Outcome")
 is_new = outcome.isna()
 wide = pd.get_dummies(frame, dtype=float)
@@ -26,6 +26,6 @@ sheets = {
     "Neighbors": neighbors.reset_index(),
     "Accuracy": pd.DataFrame(grid.cv_results_).filter(["params", "mean_test_score"]).astype(str),
 }
-with pd.ExcelWriter(shutil.copyfile(source, output), mode="a") as book:
+with pd.ExcelWriter(shutil.copyfile(source, output), "openpyxl", mode="a") as book:
     for name, sheet in sheets.items():
         sheet.to_excel(book, sheet_name=name)

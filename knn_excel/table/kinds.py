@@ -112,13 +112,17 @@ class Contents:
 
 
 def _mostly_words(strip: Strip) -> bool:
-    """A quick way out for the common case, which `_judge` would also find."""
-    if len(strip.others) < 2 * _SAMPLED:
+    """Whether words fill more than half of a column of many values. No row order changes it."""
+    if len(strip.others) < 50:
         return False
-    # Half the cells being words settles it. With fewer, no sample comes near this share.
     filled = np.flatnonzero(strip.filled())
-    rows = filled[Random(0).choices(range(len(filled)), k=_SAMPLED)]
-    return bool(np.mean(sorts_of(strip.take(rows)) == WORD) > 0.8)
+    share = _share_of_words(strip.take(filled[Random(0).choices(range(len(filled)), k=_SAMPLED)]))
+    # A sample this far from a half is never on the wrong side of it. A nearer one may be.
+    return (share if abs(share - 0.5) > 0.3 else _share_of_words(strip.take(filled))) > 0.5
+
+
+def _share_of_words(strip: Strip) -> float:
+    return float(np.mean(sorts_of(strip) == WORD))
 
 
 def _numbers_or_words(

@@ -1,6 +1,7 @@
 """Each column is read as what it is, from every row, however it was typed."""
 
 from datetime import date, datetime, time, timedelta
+from random import Random
 
 import numpy as np
 import pytest
@@ -122,6 +123,17 @@ def test_a_time_that_no_clock_shows_is_named():
 def test_a_long_column_is_judged_by_all_its_rows(every, kind):
     cells = [f"{n * 1.37:.2f}" if n % every else f"{n} Mill Lane" for n in range(1000)]
     assert typed(sorted(cells, key=lambda cell: "Lane" not in cell)).kind == kind
+
+
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_a_column_of_remarks_settles_no_decimal_mark_in_any_order(rows):
+    lines = [
+        [f"{n % 9 + 1}.{n % 800 + 101}", f"remark {n} ok" if n % 5 else f"{n},5", "ab"[n % 2]]
+        for n in range(rows)
+    ]
+    for seed in range(8):
+        Random(seed).shuffle(lines)
+        assert column(read([["X", "Said", "Y"], *lines], target="Y"), "X").values.max() < 10
 
 
 def test_dates_may_be_cells_text_and_serial_numbers_at_once():

@@ -39,9 +39,16 @@ def test_two_ranges_are_the_same_only_when_values_and_types_agree(one, other):
     assert same(one, other) == (repr(one) == repr(other))
 
 
-def test_no_two_lookalike_cells_are_the_same():
+@pytest.mark.parametrize("beside", [1.0, 2.0, datetime(2024, 1, 1)])
+def test_no_two_lookalike_cells_are_the_same(beside):
     for one in LOOKALIKES:
-        assert sum(same((2.0, one), (2.0, other)) for other in LOOKALIKES) == 1
+        assert sum(same((beside, one), (beside, other)) for other in LOOKALIKES) == 1
+
+
+@pytest.mark.parametrize("beside", [1.0, datetime(2024, 1, 1)])
+def test_equal_texts_are_the_same_whether_or_not_they_are_one_object(beside):
+    word, copy = "north", "".join(["nor", "th"])
+    assert same((word, word, beside), (word, copy, beside))
 
 
 def test_a_remembered_range_does_not_follow_its_list():

@@ -14,7 +14,7 @@ from knn_excel.model.quality import commonest
 
 MOST_LEVELS = 30  # of one category column; rarer ones count as its commonest
 _TREES = 100
-_STRENGTHS = (100.0, 20.0, 4.0, 0.8, 0.16)  # of the penalty
+_STRENGTHS = (100.0, 20.0, 4.0, 0.8, 1 / 6)  # of the penalty, from the harshest
 _MOST_FOR_STRENGTH = 2000  # rows
 
 

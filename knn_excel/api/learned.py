@@ -19,6 +19,7 @@ MOST_CELLS = 4_000_000  # over all models; the last one used is kept whatever it
 class _Entry:
     key: object
     grids: tuple[Grid, ...]
+    cells: int
     made: Any = None
     failure: str = ""
 
@@ -59,7 +60,7 @@ def remembered[Kept](
     key = make, settings
     position = next((at for at, entry in enumerate(_recent) if entry.serves(key, grids)), None)
     if position is None:
-        entry = _Entry(key, grids)
+        entry = _Entry(key, grids, sum(grid.size for grid in grids))
         try:
             entry.made = make(*grids, settings)
         except KnnError as error:
@@ -75,5 +76,4 @@ def remembered[Kept](
 
 
 def _is_full() -> bool:
-    cells = sum(grid.size for entry in _recent for grid in entry.grids)
-    return len(_recent) > MOST_MODELS or cells > MOST_CELLS
+    return len(_recent) > MOST_MODELS or sum(entry.cells for entry in _recent) > MOST_CELLS

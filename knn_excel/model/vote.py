@@ -31,7 +31,8 @@ class Tally:
         first_k_from = np.searchsorted(ks, np.arange(ks[-1] + 2))
         self._whole = first_k_from.take(through, mode="clip")
         self._begun, self._part = self._whole, None
-        if (through - nearer > 1).any():
+        self.has_ties = bool((through - nearer > 1).any())
+        if self.has_ties:
             self._begun = first_k_from.take(nearer + 1, mode="clip")
             whole, begun = (self._running(at, found.counts) for at in (self._whole, self._begun))
             self._part = (ks[:, None, None] - whole) / np.maximum(begun - whole, 1)
@@ -73,10 +74,9 @@ def medians(tally: Tally, weights: Floats, values: Floats) -> Floats:
     order += queries[:, None] * values.shape[1]
     ordered, votes = values.take(order), (tally.found.counts * weights).take(order)
     nearer, through = (places.take(order) for places in tally.found.places)
-    has_ties = (through - nearer > 1).any()
     answers = np.empty((len(tally.ks), len(values)))
     for line, k in enumerate(tally.ks):
-        seats = seated(k, nearer, through) if has_ties else nearer < k
+        seats = seated(k, nearer, through) if tally.has_ties else nearer < k
         running = (seats * votes).cumsum(axis=1)
         half = running[:, -1:] / 2
         low, high = (running >= half * (1 - TIE)).argmax(1), (running > half * (1 + TIE)).argmax(1)
